@@ -1,0 +1,8 @@
+//! Small protocols: first examples, probes for faults, and load for benchmarks.
+//!
+//! Read [`flood`] first; it is the smallest protocol that does something. [`heartbeat`] shows timers.
+
+pub mod flood;
+pub mod gossip;
+pub mod heartbeat;
+pub mod token;

@@ -1,0 +1,233 @@
+//! Reads JSON Lines as records, one at a time.
+
+use std::borrow::Cow;
+use std::io::{BufRead, Read};
+
+use foldhash::{HashMap, HashMapExt};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::error::Error;
+use crate::record::{Check, Event, FORMAT, FaultTarget, Header, NodeInfo, Record};
+
+/// Reads a trace one record at a time, in memory that does not grow with the number of records.
+///
+/// A file that was cut off is read up to its last whole record, and then has no [`Event::End`].
+#[derive(Debug)]
+pub struct Reader<R> {
+    input: R,
+    names: Names,
+    text: Vec<u8>,
+    line: u64,
+    now: u64,
+    ended: bool,
+}
+
+impl<R: BufRead> Reader<R> {
+    /// Reads the header.
+    pub fn new(mut input: R) -> Result<(Header, Self), Error> {
+        let (header, names) = parse_header(&first_line(&mut input)?)?;
+        Ok((header, Self { input, names, text: Vec::new(), line: 1, now: 0, ended: false }))
+    }
+
+    /// The next record, or `None` at the end of the file.
+    pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Error> {
+        self.text.clear();
+        while self.text.trim_ascii().is_empty() {
+            self.text.clear();
+            if self.input.read_until(b'\n', &mut self.text).map_err(Error::Read)? == 0 {
+                return Ok(None);
+            }
+            self.line += 1;
+        }
+        let damaged = |why| Error::Damaged { line: self.line, why };
+        if self.ended {
+            return Err(damaged("it follows the `end` record".into()));
+        }
+        let fields: Fields = match serde_json::from_slice(&self.text) {
+            Ok(fields) => fields,
+            Err(_) if !self.text.ends_with(b"\n") => return Ok(None),
+            Err(error) => return Err(damaged(describe(&error))),
+        };
+        let record = fields.into_record(&self.names).map_err(damaged)?;
+        if record.t < self.now {
+            return Err(damaged(format!("time runs back from {} to {}", self.now, record.t)));
+        }
+        self.now = record.t;
+        self.ended = matches!(record.event, Event::End { .. });
+        Ok(Some(record))
+    }
+
+    /// The number of the line that was read last, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+}
+
+const NO_HEADER: Error = Error::NotATrace("its first line is not a `header` record");
+
+/// Looks at the first bytes alone before it reads on, since another kind of file may be one huge line.
+fn first_line(input: &mut impl BufRead) -> Result<Vec<u8>, Error> {
+    let mut line = Vec::new();
+    input.take(4).read_until(b'\n', &mut line).map_err(Error::Read)?;
+    if line.starts_with("\u{feff}".as_bytes()) {
+        line.drain(..3);
+    }
+    match line.as_slice() {
+        [] => return Err(Error::NotATrace("the file is empty")),
+        [0xff, 0xfe, ..] => return Err(Error::NotATrace("the file is UTF-16, and not UTF-8")),
+        [b'<', ..] => return Err(Error::NotATrace("the file is HTML or XML")),
+        [b'{', .., b'\n'] => return Err(NO_HEADER),
+        [b'{', ..] => input.read_until(b'\n', &mut line).map_err(Error::Read)?,
+        _ => return Err(NO_HEADER),
+    };
+    Ok(line)
+}
+
+fn parse_header(line: &[u8]) -> Result<(Header, Names), Error> {
+    /// The part of a header that every format keeps.
+    #[derive(Deserialize)]
+    struct Version {
+        event: Option<String>,
+        format: Option<u64>,
+    }
+    #[derive(Deserialize)]
+    struct Format1<'a> {
+        protocol: String,
+        seed: u64,
+        nodes: Vec<NodeInfo>,
+        #[serde(borrow)]
+        links: Vec<[Text<'a>; 2]>,
+    }
+
+    let damaged = |why| Error::Damaged { line: 1, why };
+    match serde_json::from_slice::<Version>(line) {
+        Ok(Version { event, .. }) if event.as_deref() != Some("header") => return Err(NO_HEADER),
+        Ok(Version { format: Some(FORMAT), .. }) => {}
+        Ok(Version { format: Some(format @ FORMAT..), .. }) => {
+            return Err(Error::NewerFormat(format));
+        }
+        Ok(_) => return Err(damaged("the header has no valid `format`".into())),
+        Err(error) if error.is_eof() && !line.ends_with(b"\n") => {
+            return Err(Error::NotATrace("the file is incomplete, cut off within its header"));
+        }
+        Err(error) => return Err(damaged(describe(&error))),
+    }
+    let Format1 { protocol, seed, nodes, links } =
+        serde_json::from_slice(line).map_err(|error| damaged(describe(&error)))?;
+    let names = Names::new(&nodes).map_err(damaged)?;
+    let links = names.links(&links).map_err(damaged)?;
+    Ok((Header { protocol, seed, nodes, links }, names))
+}
+
+/// The parser saw one line only, so the line number in its message would mislead.
+fn describe(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    match error.line() {
+        1 => format!("{cause} at column {}", error.column()),
+        _ => "it stops short".into(),
+    }
+}
+
+/// The index of each node, by name.
+#[derive(Debug)]
+struct Names(HashMap<Box<str>, u32>);
+
+impl Names {
+    fn new(nodes: &[NodeInfo]) -> Result<Self, String> {
+        let mut names = HashMap::with_capacity(nodes.len());
+        for (node, index) in nodes.iter().zip(0..) {
+            if names.insert(node.name.as_str().into(), index).is_some() {
+                return Err(format!("two nodes are named {:?}", node.name));
+            }
+        }
+        Ok(Self(names))
+    }
+
+    fn node(&self, Text(name): &Text) -> Result<u32, String> {
+        self.0.get(&**name).copied().ok_or_else(|| format!("the header has no node {name:?}"))
+    }
+
+    fn links(&self, links: &[[Text; 2]]) -> Result<Vec<[u32; 2]>, String> {
+        links.iter().map(|[a, b]| Ok([self.node(a)?, self.node(b)?])).collect()
+    }
+}
+
+/// A string that borrows from its line unless it has escapes. A bare `Cow` in an `Option` would not.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// Every field that any record has. A tagged enum would make serde buffer each line first.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Fields<'a> {
+    t: u64,
+    event: Text<'a>,
+    node: Option<Text<'a>>,
+    timer: Option<Text<'a>>,
+    value: Option<&'a RawValue>,
+    msg: Option<u64>,
+    from: Option<Text<'a>>,
+    to: Option<Text<'a>>,
+    kind: Option<Text<'a>>,
+    body: Option<&'a RawValue>,
+    of: Option<u64>,
+    why: Option<Text<'a>>,
+    fault: Option<Text<'a>>,
+    active: Option<bool>,
+    verb: Option<Text<'a>>,
+    links: Option<Vec<[Text<'a>; 2]>>,
+    one_way: Option<bool>,
+    end: Option<Text<'a>>,
+    checks: Option<Vec<Check>>,
+}
+
+impl<'a> Fields<'a> {
+    fn into_record(self, names: &Names) -> Result<Record<'a>, String> {
+        let node = |name, field| names.node(&need(name, field)?);
+        let json = |raw: Option<&'a RawValue>| Cow::Borrowed(raw.map_or("null", RawValue::get));
+        let event = match &*self.event.0 {
+            "start" => Event::Start { node: node(self.node, "node")? },
+            "timer" => Event::Timer {
+                node: node(self.node, "node")?,
+                timer: self.timer.map(|timer| timer.0).unwrap_or_default(),
+            },
+            "input" => Event::Input { node: node(self.node, "node")?, value: json(self.value) },
+            "output" => Event::Output { node: node(self.node, "node")?, value: json(self.value) },
+            "send" => Event::Send {
+                msg: need(self.msg, "msg")?,
+                from: node(self.from, "from")?,
+                to: node(self.to, "to")?,
+                kind: need(self.kind, "kind")?.0,
+                body: json(self.body),
+            },
+            "duplicate" => {
+                Event::Duplicate { msg: need(self.msg, "msg")?, of: need(self.of, "of")? }
+            }
+            "deliver" => Event::Deliver { msg: need(self.msg, "msg")? },
+            "drop" => Event::Drop { msg: need(self.msg, "msg")?, why: need(self.why, "why")?.0 },
+            "fault" => Event::Fault {
+                fault: need(self.fault, "fault")?.0,
+                active: need(self.active, "active")?,
+                verb: need(self.verb, "verb")?.0,
+                target: match self.links {
+                    Some(links) => FaultTarget::Links {
+                        links: names.links(&links)?,
+                        one_way: self.one_way.unwrap_or(false),
+                    },
+                    None => FaultTarget::Node(node(self.node, "node")?),
+                },
+            },
+            "end" => {
+                Event::End { end: need(self.end, "end")?.0, checks: need(self.checks, "checks")? }
+            }
+            other => return Err(format!("no record has the event {other:?}")),
+        };
+        Ok(Record { t: self.t, event })
+    }
+}
+
+fn need<T>(value: Option<T>, field: &str) -> Result<T, String> {
+    value.ok_or_else(|| format!("missing field `{field}`"))
+}

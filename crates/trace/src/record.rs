@@ -1,0 +1,177 @@
+//! The records of a trace.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+/// The format number that this version writes, and the newest that it reads.
+pub(crate) const FORMAT: u64 = 1;
+
+/// The first line of a trace: the network, and what ran on it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    /// The protocol's name.
+    pub protocol: String,
+    /// The run's seed.
+    pub seed: u64,
+    /// Every node. Links and events refer to a node by its index here.
+    pub nodes: Vec<NodeInfo>,
+    /// Every link, once.
+    pub links: Vec<[u32; 2]>,
+}
+
+/// A node as the header describes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeInfo {
+    /// Its name, which no other node has.
+    pub name: String,
+    /// The id that the protocol knew it by.
+    pub id: u64,
+    /// What its topology file calls it, such as a city.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// Where its topology file puts it.
+    #[serde(flatten)]
+    pub position: Option<Position>,
+}
+
+/// Where a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Position {
+    /// On the Earth.
+    Globe {
+        /// Degrees north.
+        latitude: f64,
+        /// Degrees east.
+        longitude: f64,
+    },
+    /// In a drawing, in any unit.
+    Plane {
+        /// To the right.
+        x: f64,
+        /// Downwards.
+        y: f64,
+    },
+}
+
+/// One line of a trace, after the header.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record<'a> {
+    /// Microseconds since the run began. It never falls from one record to the next.
+    pub t: u64,
+    /// What happened.
+    pub event: Event<'a>,
+}
+
+/// Something that happened in a run.
+///
+/// Nodes are indices into [`Header::nodes`]. A `value` or `body` is one line of valid JSON.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event<'a> {
+    /// A node was started, for the first time or after a crash.
+    Start {
+        /// Which.
+        node: u32,
+    },
+    /// A timer ran out.
+    Timer {
+        /// Whose.
+        node: u32,
+        /// The timer's `Debug` text; empty if the trace does not say.
+        timer: Cow<'a, str>,
+    },
+    /// The world outside told a node something.
+    Input {
+        /// Which.
+        node: u32,
+        /// What it was told.
+        value: Cow<'a, str>,
+    },
+    /// A node told the world outside something.
+    Output {
+        /// Which.
+        node: u32,
+        /// What it told.
+        value: Cow<'a, str>,
+    },
+    /// A node sent a message.
+    Send {
+        /// The message's number, unique in the run.
+        msg: u64,
+        /// The sender.
+        from: u32,
+        /// The receiver.
+        to: u32,
+        /// The name under which it is counted.
+        kind: Cow<'a, str>,
+        /// Its fields, without its kind.
+        body: Cow<'a, str>,
+    },
+    /// A fault copied a message. The copy has a fate of its own.
+    Duplicate {
+        /// The copy's number.
+        msg: u64,
+        /// The original's number.
+        of: u64,
+    },
+    /// A message reached its receiver's handler.
+    Deliver {
+        /// Its number.
+        msg: u64,
+    },
+    /// A message was lost.
+    Drop {
+        /// Its number.
+        msg: u64,
+        /// The verb of the fault that took it: `cut`, `partition`, `lose` or `crash`.
+        why: Cow<'a, str>,
+    },
+    /// A fault began or ended.
+    Fault {
+        /// Its line, such as `cut 3 -- 7 at 20ms`.
+        fault: Cow<'a, str>,
+        /// Whether it began.
+        active: bool,
+        /// The first word of its line.
+        verb: Cow<'a, str>,
+        /// What it came to.
+        target: FaultTarget,
+    },
+    /// The run ended. This is the last record.
+    End {
+        /// How: `quiet`, `until`, `limit` or `failed`.
+        end: Cow<'a, str>,
+        /// The verdicts.
+        checks: Vec<Check>,
+    },
+}
+
+/// What a fault applies to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FaultTarget {
+    /// Some links.
+    Links {
+        /// The ends of each.
+        links: Vec<[u32; 2]>,
+        /// Whether only the direction from the first end to the second is affected.
+        one_way: bool,
+    },
+    /// One node.
+    Node(u32),
+}
+
+/// The verdict on one check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    /// The check's name.
+    pub name: String,
+    /// Whether it holds, or `None` if it was not judged.
+    pub holds: Option<bool>,
+    /// Why it failed or was not judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// The name of the node where an `always` check failed or a handler panicked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+}

@@ -1,7 +1,7 @@
 //! Reads JSON Lines as records, one at a time.
 
 use std::borrow::Cow;
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Seek, SeekFrom};
 
 use foldhash::{HashMap, HashMapExt};
 use serde::Deserialize;
@@ -32,6 +32,11 @@ impl<R: BufRead> Reader<R> {
 
     /// The next record, or `None` at the end of the file.
     pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Error> {
+        Ok(self.next_numbered()?.map(|(_, record)| record))
+    }
+
+    /// The next record, and the number of its line.
+    pub(crate) fn next_numbered(&mut self) -> Result<Option<(u64, Record<'_>)>, Error> {
         self.text.clear();
         while self.text.trim_ascii().is_empty() {
             self.text.clear();
@@ -55,12 +60,27 @@ impl<R: BufRead> Reader<R> {
         }
         self.now = record.t;
         self.ended = matches!(record.event, Event::End { .. });
-        Ok(Some(record))
+        Ok(Some((self.line, record)))
+    }
+}
+
+/// A place between two records, to which a reader can go back.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bookmark {
+    offset: u64,
+    line: u64,
+}
+
+impl<R: BufRead + Seek> Reader<R> {
+    pub(crate) fn bookmark(&mut self) -> Result<Bookmark, Error> {
+        let offset = self.input.stream_position().map_err(|_| Error::NotSeekable)?;
+        Ok(Bookmark { offset, line: self.line })
     }
 
-    /// The number of the line that was read last, from 1.
-    pub fn line(&self) -> u64 {
-        self.line
+    pub(crate) fn go_back(&mut self, to: Bookmark) -> Result<(), Error> {
+        self.input.seek(SeekFrom::Start(to.offset)).map_err(Error::Read)?;
+        (self.line, self.now, self.ended) = (to.line, 0, false);
+        Ok(())
     }
 }
 

@@ -161,6 +161,16 @@ pub enum FaultTarget {
     Node(u32),
 }
 
+impl FaultTarget {
+    /// The node, or the ends of the links.
+    pub(crate) fn nodes(&self) -> &[u32] {
+        match self {
+            Self::Links { links, .. } => links.as_flattened(),
+            Self::Node(node) => std::slice::from_ref(node),
+        }
+    }
+}
+
 /// The verdict on one check.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {

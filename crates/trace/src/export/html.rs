@@ -1,0 +1,258 @@
+//! The viewer: a page that holds its own style, script and data.
+//!
+//! `viewer/src/data.js` describes the data from the other side.
+
+use std::io;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::{Out, Sink, page};
+use crate::filter::Filter;
+use crate::record::{FaultTarget, Header, NodeInfo};
+use crate::steps::{At, Ending, Fault, Flight, Local, Stage, Step, Verdict};
+
+/// The most messages and marks that a page holds.
+const MAX_ITEMS: usize = 1_000_000;
+/// The most bytes of distinct bodies and values. A browser's strings end at about 500 MB.
+const MAX_TEXT: usize = 100_000_000;
+/// The most nodes. A larger network is cut down to those that something happens to.
+const MAX_NODES: usize = 100_000;
+/// The most links that are drawn although nothing happens on them.
+const MAX_LINKS: usize = 200_000;
+
+pub(super) struct Html<'a> {
+    header: &'a Header,
+    filter: &'a Filter,
+    /// The nodes that the page shows, as indices into the header.
+    cast: Vec<u32>,
+    /// Where each node of the header stands in `cast`.
+    places: Vec<Option<u32>>,
+    texts: Texts,
+    messages: Vec<Message>,
+    marks: Vec<Mark>,
+    faults: Vec<Span>,
+}
+
+/// Number, the original's number, sender, receiver, kind, body, time and line sent, and landing.
+#[derive(Serialize)]
+struct Message(u64, Option<u64>, u32, u32, u32, u32, u64, u64, Option<Landing>);
+
+/// Time, line, and why it was dropped.
+#[derive(Serialize)]
+struct Landing(u64, u64, Option<u32>);
+
+/// Type, node, time, line and text.
+#[derive(Serialize)]
+struct Mark(&'static str, u32, u64, u64, u32);
+
+/// A fault, from its beginning to its end.
+struct Span {
+    text: u32,
+    verb: u32,
+    begin: u64,
+    end: Option<u64>,
+    target: FaultTarget,
+}
+
+/// A span, cut down to the page's nodes.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Band {
+    text: u32,
+    verb: u32,
+    begin: u64,
+    end: Option<u64>,
+    node: Option<u32>,
+    links: Vec<[u32; 2]>,
+    one_way: bool,
+}
+
+#[derive(Serialize)]
+struct Data<'a> {
+    protocol: &'a str,
+    /// As text, because a seed need not fit in a JavaScript number.
+    seed: String,
+    size: [usize; 2],
+    excerpt: bool,
+    window: [u64; 2],
+    ended: u64,
+    nodes: Vec<&'a NodeInfo>,
+    links: Vec<[u32; 2]>,
+    texts: Vec<&'a str>,
+    messages: &'a [Message],
+    marks: &'a [Mark],
+    faults: Vec<Band>,
+    verdict: Option<Verdict>,
+}
+
+impl<'a> Html<'a> {
+    pub(super) fn new(header: &'a Header, filter: &'a Filter) -> Self {
+        let (cast, texts, messages, marks, faults) = Default::default();
+        let places = vec![None; header.nodes.len()];
+        let mut html = Self { header, filter, cast, places, texts, messages, marks, faults };
+        if header.nodes.len() <= MAX_NODES {
+            html.cast = (0..).take(header.nodes.len()).collect();
+            html.places = html.cast.iter().copied().map(Some).collect();
+        }
+        html
+    }
+
+    fn place(&mut self, node: u32) -> u32 {
+        *self.places[node as usize].get_or_insert_with(|| {
+            self.cast.push(node);
+            self.cast.len() as u32 - 1
+        })
+    }
+
+    fn add_message(&mut self, flight: &Flight<Option<usize>>) -> usize {
+        let sent = &flight.sent;
+        let (from, to) = (self.place(sent.from), self.place(sent.to));
+        let (kind, body) = (self.texts.index(&sent.kind), self.texts.index(&sent.body));
+        let At { t, line } = sent.at;
+        self.messages.push(Message(
+            flight.msg,
+            flight.copy_of(),
+            from,
+            to,
+            kind,
+            body,
+            t,
+            line,
+            None,
+        ));
+        self.messages.len() - 1
+    }
+
+    fn land(&mut self, at: At, flight: &Flight<Option<usize>>, why: Option<&str>) {
+        // A filter may have hidden the message's start, so that the memo is its original's or none.
+        let known = flight.memo.filter(|&index| self.messages[index].0 == flight.msg);
+        let index = known.unwrap_or_else(|| self.add_message(flight));
+        self.messages[index].8 = Some(Landing(at.t, at.line, why.map(|why| self.texts.index(why))));
+    }
+
+    fn mark(&mut self, At { t, line }: At, node: u32, local: Local<'_>) {
+        let (what, text) = match local {
+            Local::Start => ("start", ""),
+            Local::Timer(timer) => ("timer", timer),
+            Local::Input(value) => ("input", value),
+            Local::Output(value) => ("output", value),
+        };
+        let mark = Mark(what, self.place(node), t, line, self.texts.index(text));
+        self.marks.push(mark);
+    }
+
+    fn fault(&mut self, t: u64, fault: Fault<'_>) {
+        let text = self.texts.index(fault.line);
+        if fault.active {
+            let (verb, target) = (self.texts.index(fault.verb), fault.target.clone());
+            self.faults.push(Span { text, verb, begin: t, end: None, target });
+            return;
+        }
+        let same = |span: &&mut Span| span.text == text && span.target == *fault.target;
+        if let Some(span) = self.faults.iter_mut().filter(|span| span.end.is_none()).find(same) {
+            span.end = Some(t);
+        }
+    }
+
+    /// The links between the page's nodes: all of them, or of too many those that carry a message.
+    fn links(&self) -> Vec<[u32; 2]> {
+        let mut links = self.among_cast(&self.header.links);
+        if links.len() > MAX_LINKS {
+            let ends = |&Message(_, _, from, to, ..): &Message| [from.min(to), from.max(to)];
+            links = self.messages.iter().map(ends).collect();
+            links.sort_unstable();
+            links.dedup();
+        }
+        links
+    }
+
+    fn among_cast(&self, links: &[[u32; 2]]) -> Vec<[u32; 2]> {
+        let place = |node: u32| self.places[node as usize];
+        links.iter().filter_map(|&[a, b]| Some([place(a)?, place(b)?])).collect()
+    }
+
+    fn band(&self, &Span { text, verb, begin, end, ref target }: &Span) -> Band {
+        let (node, links, one_way) = match target {
+            FaultTarget::Node(node) => (self.places[*node as usize], Vec::new(), false),
+            FaultTarget::Links { links, one_way } => (None, self.among_cast(links), *one_way),
+        };
+        Band { text, verb, begin, end, node, links, one_way }
+    }
+}
+
+impl Sink for Html<'_> {
+    /// The message's index in the page.
+    type Memo = Option<usize>;
+
+    fn step(&mut self, at: At, step: Step<'_, Self::Memo>, _: &mut Out<'_>) -> io::Result<()> {
+        match step {
+            Step::Node(node, local) => self.mark(at, node, local),
+            Step::Message(Stage::Sent | Stage::Copied, flight) => {
+                flight.memo = Some(self.add_message(flight));
+            }
+            Step::Message(Stage::Delivered, flight) => self.land(at, flight, None),
+            Step::Message(Stage::Dropped(why), flight) => self.land(at, flight, Some(why)),
+            Step::Fault(fault) => self.fault(at.t, fault),
+        }
+        Ok(())
+    }
+
+    fn overflow(&self) -> Option<String> {
+        if self.messages.len() + self.marks.len() > MAX_ITEMS {
+            Some(format!("{MAX_ITEMS} messages and other events"))
+        } else if self.texts.bytes > MAX_TEXT {
+            Some(format!("{} MB of bodies", MAX_TEXT / 1_000_000))
+        } else {
+            (self.cast.len() > MAX_NODES).then(|| format!("{MAX_NODES} active nodes"))
+        }
+    }
+
+    fn end(self, ending: Ending<Self::Memo>, out: &mut Out<'_>) -> io::Result<u64> {
+        let Header { protocol, seed, nodes, links } = self.header;
+        let clamp = |time: std::time::Duration| time.as_micros().min(ending.t.into()) as u64;
+        let data = Data {
+            protocol,
+            seed: seed.to_string(),
+            size: [nodes.len(), links.len()],
+            excerpt: *self.filter != Filter::default(),
+            window: [self.filter.since.map_or(0, clamp), self.filter.until.map_or(ending.t, clamp)],
+            ended: ending.t,
+            nodes: self.cast.iter().map(|&node| &nodes[node as usize]).collect(),
+            links: self.links(),
+            texts: self.texts.in_order(),
+            messages: &self.messages,
+            marks: &self.marks,
+            faults: self.faults.iter().map(|span| self.band(span)).collect(),
+            verdict: ending.verdict,
+        };
+        page::write(&data, out)?;
+        Ok(0)
+    }
+}
+
+/// Each distinct string once: most bodies of a run recur.
+#[derive(Default)]
+struct Texts {
+    indices: HashMap<Box<str>, u32>,
+    bytes: usize,
+}
+
+impl Texts {
+    fn index(&mut self, text: &str) -> u32 {
+        self.indices.get(text).copied().unwrap_or_else(|| {
+            let index = self.indices.len() as u32;
+            self.indices.insert(text.into(), index);
+            self.bytes += text.len();
+            index
+        })
+    }
+
+    fn in_order(&self) -> Vec<&str> {
+        let mut texts = vec![""; self.indices.len()];
+        for (text, &index) in &self.indices {
+            texts[index as usize] = text;
+        }
+        texts
+    }
+}

@@ -1,0 +1,116 @@
+//! The transcript: one line to an event, with a handler's effects indented under its cause.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use super::{Out, Sink};
+use crate::record::{FaultTarget, Header};
+use crate::steps::{At, Ending, Fault, Flight, Local, Stage, Step};
+use crate::words::{self, Judged, Name, Plain, Time, Title, count};
+
+/// The most nodes that are introduced with their ids, and the most links that a fault's line lists.
+const LISTED: usize = 16;
+/// A longer name pushes its own lines to the right, and not everyone's.
+const WIDEST_NAME: usize = 16;
+const TIME_WIDTH: usize = 11;
+
+pub(super) struct Text<'a> {
+    header: &'a Header,
+    names: Vec<String>,
+    width: usize,
+}
+
+impl<'a> Text<'a> {
+    pub(super) fn new(header: &'a Header) -> Self {
+        let names: Vec<_> = header.nodes.iter().map(|node| Name(&node.name).to_string()).collect();
+        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        Self { header, names, width: width.min(WIDEST_NAME) }
+    }
+
+    fn name(&self, node: u32) -> &str {
+        &self.names[node as usize]
+    }
+
+    fn line(&self, t: u64, who: &str, what: impl Display, out: &mut Out<'_>) -> io::Result<()> {
+        writeln!(out, "{:TIME_WIDTH$}  {who:width$} {what}", Time(t), width = self.width)
+    }
+
+    fn message(
+        &self,
+        t: u64,
+        stage: Stage<'_>,
+        flight: &Flight<()>,
+        out: &mut Out<'_>,
+    ) -> io::Result<()> {
+        let Flight { msg, sent, .. } = flight;
+        let (from, to) = (self.name(sent.from), self.name(sent.to));
+        let (who, what) = match stage {
+            Stage::Sent => (from, format_args!("  sends {sent} to {to} (#{msg})")),
+            Stage::Delivered => (to, format_args!("receives {sent} from {from} (#{msg})")),
+            Stage::Copied => (
+                "*",
+                format_args!("{sent} from {from} to {to} is duplicated (#{} as #{msg})", sent.msg),
+            ),
+            Stage::Dropped(why) => (
+                "*",
+                format_args!("{sent} from {from} to {to} is dropped: {} (#{msg})", Plain(why)),
+            ),
+        };
+        self.line(t, who, what, out)
+    }
+
+    /// The links that a fault came to, where its line leaves them to chance.
+    fn drawn_links(&self, fault: Fault<'_>) -> String {
+        match fault.target {
+            FaultTarget::Links { links, .. }
+                if fault.active && links.len() <= LISTED && fault.line.contains(" random ") =>
+            {
+                let link = |&[a, b]: &[u32; 2]| format!("{} -- {}", self.name(a), self.name(b));
+                format!(" ({})", links.iter().map(link).collect::<Vec<_>>().join(", "))
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+impl Sink for Text<'_> {
+    type Memo = ();
+
+    fn begin(&mut self, out: &mut Out<'_>) -> io::Result<()> {
+        let Header { protocol, seed, nodes, links } = self.header;
+        let size = [count(nodes.len(), "node"), count(links.len(), "link")];
+        writeln!(out, "{} on {}, seed {seed}", Plain(protocol), size.join(" and "))?;
+        if nodes.len() <= LISTED {
+            for node in nodes {
+                writeln!(out, "  node {} has id {}", Title(node), node.id)?;
+            }
+        }
+        writeln!(out)
+    }
+
+    fn step(&mut self, At { t, .. }: At, step: Step<'_, ()>, out: &mut Out<'_>) -> io::Result<()> {
+        match step {
+            Step::Node(node, output @ Local::Output(_)) => {
+                self.line(t, self.name(node), format_args!("  {output}"), out)
+            }
+            Step::Node(node, cause) => self.line(t, self.name(node), cause, out),
+            Step::Message(stage, flight) => self.message(t, stage, flight, out),
+            Step::Fault(fault) => {
+                self.line(t, "*", format_args!("{fault}{}", self.drawn_links(fault)), out)
+            }
+        }
+    }
+
+    fn end(self, ending: Ending<()>, out: &mut Out<'_>) -> io::Result<u64> {
+        let Ending { t, verdict, flying } = ending;
+        self.line(t, "*", words::ending(verdict.as_ref()), out)?;
+        let indent = TIME_WIDTH + self.width + 5;
+        if !flying.is_empty() {
+            writeln!(out, "{:indent$}held or in flight: {}", "", count(flying.len(), "message"))?;
+        }
+        for check in verdict.iter().flat_map(|verdict| &verdict.checks) {
+            writeln!(out, "{:indent$}{}", "", Judged(check))?;
+        }
+        Ok(0)
+    }
+}

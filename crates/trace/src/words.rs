@@ -1,0 +1,180 @@
+//! The phrases that the exports share. None of them holds a line break or a control character.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use crate::record::{Check, NodeInfo};
+use crate::steps::{Fault, Local, Sent, Verdict};
+
+/// Microseconds, shown as milliseconds.
+pub(crate) struct Time(pub u64);
+
+impl Display for Time {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let width = f.width().unwrap_or(0).saturating_sub(".000ms".len());
+        write!(f, "{:width$}.{:03}ms", self.0 / 1000, self.0 % 1000)
+    }
+}
+
+/// A name, in quotes unless it reads as one word.
+pub(crate) struct Name<'a>(pub &'a str);
+
+impl Display for Name<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if is_word(self.0) { f.write_str(self.0) } else { write!(f, "{:?}", self.0) }
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '-'))
+}
+
+/// A node's name, and its label if that says more.
+pub(crate) struct Title<'a>(pub &'a NodeInfo);
+
+impl Display for Title<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let NodeInfo { name, label, .. } = self.0;
+        match label.as_ref().filter(|&label| label != name) {
+            Some(label) => write!(f, "{} ({})", Name(name), Plain(label)),
+            None => Name(name).fmt(f),
+        }
+    }
+}
+
+/// Text with its control characters escaped, so that it cannot break a line or drive a terminal.
+pub(crate) struct Plain<'a>(pub &'a str);
+
+impl Display for Plain<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+        let mut rest = self.0;
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| breaks(c)) {
+            write!(f, "{}{}", &rest[..at], c.escape_default())?;
+            rest = &rest[at + c.len_utf8()..];
+        }
+        f.write_str(rest)
+    }
+}
+
+/// JSON as people write it: `{"n":[1,2]}` reads `{n: [1, 2]}`.
+pub(crate) struct Value<'a>(pub &'a str);
+
+impl Display for Value<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut rest = self.0;
+        while let Some(at) = rest.find(['"', ':', ',', ' ', '\t', '\r']) {
+            f.write_str(&rest[..at])?;
+            rest = &rest[at..];
+            let (token, after) = rest.split_at(token_length(rest));
+            match token.as_bytes() {
+                [b':' | b','] => write!(f, "{token} ")?,
+                [b'"', .., b'"'] => {
+                    let inside = &token[1..token.len() - 1];
+                    let bare = is_word(inside) && after.trim_start().starts_with(':');
+                    Plain(if bare { inside } else { token }).fmt(f)?;
+                }
+                _ => {}
+            }
+            rest = after;
+        }
+        f.write_str(rest)
+    }
+}
+
+/// The length of the string that `json` begins with, or 1 if it begins with anything else.
+fn token_length(json: &str) -> usize {
+    let bytes = json.as_bytes();
+    let mut at = 1;
+    while bytes[0] == b'"' && at < bytes.len() {
+        match bytes[at] {
+            b'"' => return at + 1,
+            b'\\' => at += 2,
+            _ => at += 1,
+        }
+    }
+    at.min(bytes.len())
+}
+
+/// The kind and the body: `Beat {n: 0}`.
+impl Display for Sent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Name(&self.kind).fmt(f)?;
+        if !matches!(&*self.body, "null" | "{}") {
+            f.write_char(' ')?;
+            Value(&self.body).fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+/// What follows a node's name: `outputs {leader: 4}`.
+impl Display for Local<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Start => f.write_str("starts"),
+            Self::Timer("" | "()") => f.write_str("wakes on its timer"),
+            Self::Timer(timer) => write!(f, "wakes on timer {}", Plain(timer)),
+            Self::Input(value) => write!(f, "is told {}", Value(value)),
+            Self::Output(value) => write!(f, "outputs {}", Value(value)),
+        }
+    }
+}
+
+impl Display for Fault<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "fault {}: {}", if self.active { "begins" } else { "ends" }, Plain(self.line))
+    }
+}
+
+/// How a run ended, or that its trace does not say.
+pub(crate) fn ending(verdict: Option<&Verdict>) -> String {
+    match verdict.map(|verdict| verdict.end.as_str()) {
+        None => "the trace is incomplete: it was cut off here".into(),
+        Some("quiet") => "the run ends: the network is quiet".into(),
+        Some("until") => "the run ends: its time is up".into(),
+        Some("limit") => "the run stops at a limit, before its end".into(),
+        Some("failed") => "the run fails".into(),
+        Some(other) => format!("the run ends: {}", Plain(other)),
+    }
+}
+
+/// The verdict in a line: `FAILS at node 3: agreement: 3 and 4 both lead`.
+pub(crate) struct Judged<'a>(pub &'a Check);
+
+impl Display for Judged<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Check { name, holds, why, node } = self.0;
+        f.write_str(holds.map_or("not judged", |holds| if holds { "holds" } else { "FAILS" }))?;
+        if let Some(node) = node {
+            write!(f, " at node {}", Name(node))?;
+        }
+        write!(f, ": {}", Plain(name))?;
+        why.iter().try_for_each(|why| write!(f, ": {}", Plain(why)))
+    }
+}
+
+/// `1 node`, `2 nodes`.
+pub(crate) fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_lose_only_the_quotes_around_plain_keys() {
+        let shown = |json| Value(json).to_string();
+        assert_eq!(shown(r#"{"n":[1,2],"a b":"x"}"#), r#"{n: [1, 2], "a b": "x"}"#);
+        assert_eq!(shown(r#"{ "k" : "a:\",b\\" , "é":null}"#), r#"{k: "a:\",b\\", é: null}"#);
+        assert_eq!(shown(r#""""#), r#""""#);
+        assert_eq!(shown("18446744073709551616"), "18446744073709551616");
+    }
+
+    #[test]
+    fn nothing_breaks_a_line_or_drives_a_terminal() {
+        assert_eq!(Plain("a\n\u{1b}[2J\u{2028}").to_string(), r"a\n\u{1b}[2J\u{2028}");
+        assert_eq!(Value("\"\u{9b}\"").to_string(), r#""\u{9b}""#);
+        assert_eq!(Name("a\nb").to_string(), r#""a\nb""#);
+    }
+}

@@ -1,0 +1,82 @@
+//! What travels on a link.
+
+use std::ops::Not;
+
+use serde::{Serialize, Serializer};
+
+use crate::courier::Route;
+use crate::cube::{Link, Position};
+use crate::epoch::{Best, Candidate, FailedWinners};
+use crate::{paper, rings};
+
+/// A message of either variant.
+///
+/// Its kind is Election, Auth, Exchange, Leader, Check or Ack in the paper's variant, and Wake, Ask,
+/// Scan, Report, Leader, Tour or Ack in the rings. It keeps its kind while it is relayed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message {
+    pub(crate) note: Note,
+    pub(crate) failed_winners: FailedWinners,
+    pub(crate) best: Best,
+    /// Where it is going, unless that is the node at the other end of the link.
+    pub(crate) route: Option<Route>,
+}
+
+/// The part of a message that depends on the variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Note {
+    Paper(paper::Note),
+    Rings(rings::Note),
+}
+
+impl Message {
+    pub(crate) fn kind(&self) -> &'static str {
+        match self.note {
+            Note::Paper(note) => note.kind.name(),
+            Note::Rings(note) => note.kind.name(),
+        }
+    }
+}
+
+/// One flat record for a trace, without the kind and without what a message usually lacks.
+impl Serialize for Message {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Default, Serialize)]
+        #[serde(rename = "Message")]
+        struct Fields<'a> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            of: Option<&'static str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            step: Option<Link>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            from: Option<Position>,
+            epoch: u32,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            failed_winners: &'a [Position],
+            best: Option<Candidate>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            detour: Option<paper::Leg>,
+            #[serde(skip_serializing_if = "Not::not")]
+            sprayed: bool,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            route: Option<Route>,
+        }
+
+        let shared = Fields {
+            epoch: self.failed_winners.epoch().0,
+            failed_winners: self.failed_winners.positions(),
+            best: self.best.candidate(),
+            route: self.route,
+            ..Fields::default()
+        };
+        let fields = match self.note {
+            Note::Paper(paper::Note { kind, step, detour }) => {
+                Fields { of: kind.answers(), step: Some(step), detour, ..shared }
+            }
+            Note::Rings(rings::Note { kind, from, sprayed }) => {
+                Fields { of: kind.answers(), from: Some(from), sprayed, ..shared }
+            }
+        };
+        fields.serialize(serializer)
+    }
+}

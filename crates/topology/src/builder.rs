@@ -9,7 +9,7 @@ use hashbrown::hash_table::Entry;
 
 use crate::limits::{check_links, check_nodes};
 use crate::names::{Names, slot};
-use crate::{NodeIndex, Topology};
+use crate::{NodeIndex, Position, Topology};
 
 /// A topology in the making. Its errors are limits, in words for the user.
 #[derive(Default)]
@@ -24,6 +24,32 @@ impl Builder {
         let node = NodeIndex(self.names.intern(name));
         check_nodes(self.names.len() as u64)?;
         Ok(node)
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<NodeIndex> {
+        self.names.find(name).map(NodeIndex)
+    }
+
+    pub(crate) fn node_count(&self) -> usize {
+        self.names.len()
+    }
+
+    pub(crate) fn set_label(&mut self, node: NodeIndex, label: &str) {
+        if label != self.names.get(node.0) {
+            self.topology.labels.set(node, label);
+        }
+    }
+
+    pub(crate) fn set_position(&mut self, node: NodeIndex, position: Position) {
+        *slot(&mut self.topology.positions, node.index()) = Some(position);
+    }
+
+    /// Records, once, a decision that the user may want to check.
+    pub(crate) fn note(&mut self, note: &str) {
+        let notes = &mut self.topology.origin.notes;
+        if !notes.iter().any(|earlier| earlier == note) {
+            notes.push(note.to_owned());
+        }
     }
 
     pub(crate) fn link(

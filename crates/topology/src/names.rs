@@ -70,7 +70,6 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
-    #[expect(dead_code)]
     pub(crate) fn set(&mut self, node: NodeIndex, label: &str) {
         *slot(&mut self.of_node, node.index()) = Some(self.texts.intern(label));
     }

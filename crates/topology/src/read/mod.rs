@@ -1,26 +1,187 @@
-//! Topology files.
+//! Topology files. This module turns bytes into text and picks a reader; each reader feeds a [`Builder`].
 
+mod attributes;
+mod declared;
+mod dot;
 mod format;
+mod gml;
+mod graphml;
+mod json;
+mod table;
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 pub use format::Format;
+pub use table::TableOptions;
 
-use crate::{Error, Topology};
+use crate::builder::Builder;
+use crate::error::quoted;
+use crate::{Error, MAX_FILE_BYTES, MAX_NESTING, Topology};
 
-/// What an edge list or a CSV file cannot always say for itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct TableOptions {
-    /// Whether the first row is a header: `--header yes|no`. By default the rows decide.
-    pub header: Option<bool>,
-    /// The columns that hold a link's ends, by name or by number from 1: `--columns A,B`.
-    pub columns: Option<[String; 2]>,
+/// What a reader found wrong, and at which byte of the text.
+#[derive(Debug)]
+struct Problem {
+    at: Option<usize>,
+    why: String,
 }
 
-pub(crate) fn file(path: &Path, _: &TableOptions) -> Result<Topology, Error> {
-    Err(Error::File {
-        path: path.to_owned(),
-        line: None,
-        why: "no reader knows this format".to_owned(),
-    })
+type Parsed<T = ()> = Result<T, Problem>;
+
+impl Problem {
+    fn at(at: usize, why: impl Into<String>) -> Self {
+        Self { at: Some(at), why: why.into() }
+    }
+}
+
+impl From<String> for Problem {
+    fn from(why: String) -> Self {
+        Self { at: None, why }
+    }
+}
+
+/// Gives a place to an error that has none.
+trait At<T> {
+    fn at(self, at: usize) -> Parsed<T>;
+}
+
+impl<T> At<T> for Result<T, String> {
+    fn at(self, at: usize) -> Parsed<T> {
+        self.map_err(|why| Problem::at(at, why))
+    }
+}
+
+/// The depth inside one more bracket. The readers recurse, so this limit is what guards the stack.
+fn deeper(depth: usize) -> Result<usize, String> {
+    if depth == MAX_NESTING {
+        return Err(format!(
+            "it nests deeper than the limit of {MAX_NESTING}; look for brackets or tags left open"
+        ));
+    }
+    Ok(depth + 1)
+}
+
+pub(crate) fn file(path: &Path, table: &TableOptions) -> Result<Topology, Error> {
+    let bytes = load(path).map_err(|error| {
+        let why = match error.kind() {
+            io::ErrorKind::NotFound => {
+                "there is no such file; give a file's path, or a generator such as ring:8".into()
+            }
+            io::ErrorKind::FileTooLarge => {
+                "it is larger than the limit of 1 GiB; use a smaller network".into()
+            }
+            _ => format!("it cannot be read: {error}"),
+        };
+        Error::File { path: path.to_owned(), line: None, why }
+    })?;
+    Topology::from_bytes(path, &bytes, table)
+}
+
+fn load(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size <= MAX_FILE_BYTES {
+        // A pipe has no size to ask for, so the reading is bounded too.
+        let mut bytes = Vec::with_capacity(size as usize);
+        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES {
+            return Ok(bytes);
+        }
+    }
+    Err(io::ErrorKind::FileTooLarge.into())
+}
+
+impl Topology {
+    /// Reads a topology file that is already in memory, as from `include_bytes!`. The extension of `name` helps to tell
+    /// the format, and errors cite it.
+    ///
+    /// ```
+    /// use hustings_topology::{TableOptions, Topology};
+    ///
+    /// let star = Topology::from_bytes("star.dot", b"graph { hub -- {a b c} }", &TableOptions::default())?;
+    /// assert_eq!(star.links().len(), 3);
+    /// # Ok::<(), hustings_topology::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file is malformed or ambiguous, holds no node, or is past a limit.
+    pub fn from_bytes(
+        name: impl AsRef<Path>,
+        bytes: &[u8],
+        table: &TableOptions,
+    ) -> Result<Self, Error> {
+        let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+        let topology = parse(name.as_ref(), &text, table);
+        topology
+            .and_then(|topology| if damaged { legible(topology, &text) } else { Ok(topology) })
+            .map_err(|problem| {
+                let line = problem.at.map(|at| line_of(&text, at));
+                Error::File { path: name.as_ref().to_owned(), line, why: problem.why }
+            })
+    }
+}
+
+fn parse(path: &Path, text: &str, options: &TableOptions) -> Parsed<Topology> {
+    if text.contains('\0') {
+        return Err("it is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8 (a spreadsheet as CSV)"
+            .to_owned()
+            .into());
+    }
+    let mut format = format::choose(path, text)?;
+    let mut builder = Builder::default();
+    match format {
+        _ if text.trim().is_empty() => {
+            return Err("it is empty; give a file that lists nodes or links".to_owned().into());
+        }
+        Format::Graphml => graphml::read(text, &mut builder)?,
+        Format::Gml => gml::read(text, &mut builder)?,
+        Format::Dot => dot::read(text, &mut builder)?,
+        Format::Json => json::read(text, &mut builder)?,
+        Format::Csv | Format::EdgeList => format = table::read(text, options, &mut builder)?,
+    }
+    if builder.node_count() == 0 {
+        return Err(format!(
+            "read as {format}, it holds no nodes; give a file that lists nodes or links"
+        )
+        .into());
+    }
+    let mut topology = builder.finish();
+    topology.origin.format = Some(format);
+    topology.origin.notes.extend(shadowed_label(&topology));
+    Ok(topology)
+}
+
+/// Bytes that are not UTF-8 do no harm in a comment, but in names they could make two nodes one.
+fn legible(topology: Topology, text: &str) -> Parsed<Topology> {
+    let names = topology.names.iter().flat_map(|names| names.iter());
+    let damaged =
+        names.chain(topology.labels.iter()).find(|name| name.contains(char::REPLACEMENT_CHARACTER));
+    match damaged {
+        Some(name) => Err(Problem {
+            at: text.find(name),
+            why: format!("{} is not UTF-8; save the file as UTF-8", quoted(name)),
+        }),
+        None => Ok(topology),
+    }
+}
+
+/// NetworkX numbers a GML file's nodes from 0 and keeps the user's own numbers as labels, which then mislead.
+fn shadowed_label(topology: &Topology) -> Option<String> {
+    let names = topology.names.as_ref()?;
+    let label = topology.labels.iter().find(|label| names.find(label).is_some())?;
+    Some(format!(
+        "{} is one node's id and another's label; it names the node with that id",
+        quoted(label)
+    ))
+}
+
+fn line_of(text: &str, at: usize) -> usize {
+    let ending = if text.contains('\n') { b'\n' } else { b'\r' };
+    1 + text.bytes().take(at.min(text.trim_end().len())).filter(|&byte| byte == ending).count()
+}
+
+/// Where `part`, a slice of `text`, begins.
+fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
 }

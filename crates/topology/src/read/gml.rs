@@ -1,0 +1,199 @@
+//! GML: nested lists of keys and values, such as `graph [ node [ id 0 ] ]`.
+
+use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::declared::Declared;
+use super::graphml::unescaped;
+use super::{At, Parsed, Problem, deeper};
+use crate::builder::Builder;
+use crate::error::quoted;
+
+pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
+    let mut lists = Lists { text, at: 0, depth: 0 };
+    let mut graph = Declared::new(builder);
+    let mut seen = false;
+    while let Some(entry) = lists.next()? {
+        if !entry.opens("graph") {
+            lists.skip(&entry)?;
+        } else if std::mem::replace(&mut seen, true) {
+            return Err(Problem::at(entry.at, "a second graph begins; keep one to a file"));
+        } else {
+            read_graph(&mut lists, &mut graph)?;
+        }
+    }
+    graph.finish()
+}
+
+/// Whether `graph [` comes first, or after the few lines in which a program signs its work.
+pub(super) fn begins(text: &str) -> bool {
+    let mut lists = Lists { text, at: 0, depth: 0 };
+    std::iter::from_fn(|| lists.next().ok()?).take(8).any(|entry| entry.opens("graph"))
+}
+
+fn read_graph(lists: &mut Lists, graph: &mut Declared) -> Parsed {
+    while let Some(entry) = lists.next()? {
+        if entry.opens("node") {
+            read_node(lists, entry.at, graph)?;
+        } else if entry.opens("edge") {
+            read_edge(lists, entry.at, graph)?;
+        } else {
+            lists.skip(&entry)?;
+        }
+    }
+    Ok(())
+}
+
+fn read_node(lists: &mut Lists, at: usize, graph: &mut Declared) -> Parsed {
+    let (mut id, mut facts) = (None, NodeFacts::default());
+    while let Some(entry) = lists.next()? {
+        match (entry.key, entry.value) {
+            ("id", Some(value)) => id = id.or(Some(unescaped(value))),
+            (key, Some(value)) => NodeField::named(key)
+                .into_iter()
+                .for_each(|field| facts.set(field, &unescaped(value))),
+            ("graphics" | "LabelGraphics", None) => read_drawing(lists, entry.key, &mut facts)?,
+            (_, None) => lists.skip(&entry)?,
+        }
+    }
+    let id = id
+        .as_deref()
+        .or(facts.label())
+        .ok_or_else(|| Problem::at(at, "a node has no `id`; give it one"))?;
+    graph.node(at, id, &facts).map(drop)
+}
+
+fn read_drawing(lists: &mut Lists, list: &str, facts: &mut NodeFacts) -> Parsed {
+    while let Some(entry) = lists.next()? {
+        match (list, entry.key, entry.value) {
+            ("graphics", "x", Some(x)) => facts.set(NodeField::X, x),
+            ("graphics", "y", Some(y)) => facts.set(NodeField::Y, y),
+            ("LabelGraphics", "text", Some(text)) => facts.set(NodeField::Name, &unescaped(text)),
+            _ => lists.skip(&entry)?,
+        }
+    }
+    Ok(())
+}
+
+fn read_edge(lists: &mut Lists, at: usize, graph: &mut Declared) -> Parsed {
+    let (mut source, mut target, mut latency) = (None, None, None);
+    while let Some(entry) = lists.next()? {
+        match (entry.key, entry.value) {
+            ("source", Some(value)) => source = source.or(Some(value)),
+            ("target", Some(value)) => target = target.or(Some(value)),
+            (key, Some(value)) if let Some(field) = LatencyField::named(key) => {
+                latency = field.read(&unescaped(value), graph.builder).at(entry.at)?;
+            }
+            _ => lists.skip(&entry)?,
+        }
+    }
+    let lacking = || Problem::at(at, "an edge lacks its `source` or its `target`; give it both");
+    let (source, target) = source.zip(target).ok_or_else(lacking)?;
+    graph.link(at, [&unescaped(source), &unescaped(target)], latency)
+}
+
+/// A key and its value.
+struct Entry<'t> {
+    at: usize,
+    key: &'t str,
+    /// `None` where a list opens, whose entries come next.
+    value: Option<&'t str>,
+}
+
+impl Entry<'_> {
+    fn opens(&self, key: &str) -> bool {
+        self.value.is_none() && self.key.eq_ignore_ascii_case(key)
+    }
+}
+
+/// A cursor over nested lists.
+struct Lists<'t> {
+    text: &'t str,
+    at: usize,
+    depth: usize,
+}
+
+impl<'t> Lists<'t> {
+    /// The next entry of the list that is open, or `None` at its end.
+    fn next(&mut self) -> Parsed<Option<Entry<'t>>> {
+        match (self.peek(), self.depth) {
+            (None, 0) => return Ok(None),
+            (None, _) => return Err(self.cut_short()),
+            (Some(b']'), 1..) => {
+                self.at += 1;
+                self.depth -= 1;
+                return Ok(None);
+            }
+            (Some(b'[' | b']' | b'"'), _) => {
+                let found = quoted(self.text[self.at..].lines().next().unwrap_or_default());
+                return Err(Problem::at(
+                    self.at,
+                    format!("expected a key before {found}; check the brackets and quotes"),
+                ));
+            }
+            _ => {}
+        }
+        let (at, key) = (self.at, self.word());
+        let value = match self.peek() {
+            None => return Err(self.cut_short()),
+            Some(b']') => {
+                return Err(Problem::at(
+                    at,
+                    format!("{} has no value; put values with spaces in quotes", quoted(key)),
+                ));
+            }
+            Some(b'[') => {
+                self.at += 1;
+                self.depth = deeper(self.depth).at(at)?;
+                None
+            }
+            Some(b'"') => Some(self.string()?),
+            Some(_) => Some(self.word()),
+        };
+        Ok(Some(Entry { at, key, value }))
+    }
+
+    /// Passes over the list that `entry` opens, if it opens one.
+    fn skip(&mut self, entry: &Entry) -> Parsed {
+        let depth = self.depth;
+        while entry.value.is_none() && self.depth >= depth {
+            self.next()?;
+        }
+        Ok(())
+    }
+
+    /// The next byte that is neither space nor comment.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            self.take_while(|byte| byte.is_ascii_whitespace());
+            match self.text.as_bytes().get(self.at) {
+                Some(b'#') => self.take_while(|byte| !matches!(byte, b'\n' | b'\r')),
+                other => return other.copied(),
+            };
+        }
+    }
+
+    fn word(&mut self) -> &'t str {
+        self.take_while(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b'[' | b']' | b'"'))
+    }
+
+    /// GML has no backslash escapes: a quote inside a string is `&quot;`.
+    fn string(&mut self) -> Parsed<&'t str> {
+        let unclosed = || Problem::at(self.at, "a string never ends; add its closing quote");
+        let (string, _) = self.text[self.at + 1..].split_once('"').ok_or_else(unclosed)?;
+        self.at += string.len() + 2;
+        Ok(string)
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
+        let rest = &self.text[self.at..];
+        let length = rest.bytes().position(|byte| !wanted(byte)).unwrap_or(rest.len());
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn cut_short(&self) -> Problem {
+        Problem::at(
+            self.at,
+            "the file ends where a value or a `]` should be; it may have been cut short",
+        )
+    }
+}

@@ -1,0 +1,262 @@
+//! GraphML, as a stream of XML events.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::declared::Declared;
+use super::format::CONVERT;
+use super::{At, Parsed, Problem, deeper};
+use crate::builder::Builder;
+use crate::error::quoted;
+
+pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
+    let mut reader = Graphml {
+        xml: Reader::from_str(text),
+        depth: 0,
+        keys: HashMap::default(),
+        default_latency: None,
+        graphs: 0,
+        graph: Declared::new(builder),
+    };
+    reader.children(|reader, root| match root.name() {
+        "graphml" => reader.document(root),
+        other => Err(Problem::at(
+            root.at,
+            format!("this is {} XML and not GraphML; {CONVERT}", quoted(other)),
+        )),
+    })?;
+    reader.graph.finish()
+}
+
+struct Graphml<'t, 'b> {
+    xml: Reader<&'t [u8]>,
+    /// How many elements are open.
+    depth: usize,
+    /// The attribute's name for each key's id.
+    keys: HashMap<String, String>,
+    default_latency: Option<Duration>,
+    graphs: usize,
+    graph: Declared<'b>,
+}
+
+struct Element<'t> {
+    tag: BytesStart<'t>,
+    at: usize,
+    /// Written `<like this/>`.
+    empty: bool,
+}
+
+impl<'t> Graphml<'t, '_> {
+    fn document(&mut self, root: &Element<'t>) -> Parsed {
+        self.inside(root, |reader, child| match child.name() {
+            "key" => reader.key(child),
+            "graph" if reader.graphs > 0 => {
+                Err(Problem::at(child.at, "a second graph begins; keep one to a file"))
+            }
+            "graph" => {
+                reader.graphs += 1;
+                reader.graph(child)
+            }
+            _ => reader.skip(child),
+        })
+    }
+
+    fn key(&mut self, key: &Element<'t>) -> Parsed {
+        let [id, name, domain] = key.attributes(["id", "attr.name", "for"])?;
+        let Some((id, name)) = id.zip(name) else { return self.skip(key) };
+        let latency = LatencyField::named(&name)
+            .filter(|_| matches!(domain.as_deref(), None | Some("edge" | "all")));
+        self.keys.insert(id.into_owned(), name.into_owned());
+        self.inside(key, |reader, child| match latency {
+            Some(field) if child.name() == "default" => {
+                reader.default_latency = reader.latency(field, child)?;
+                Ok(())
+            }
+            _ => reader.skip(child),
+        })
+    }
+
+    fn graph(&mut self, graph: &Element<'t>) -> Parsed {
+        self.inside(graph, |reader, child| match child.name() {
+            "node" => reader.node(child),
+            "edge" => reader.edge(child),
+            "hyperedge" => Err(Problem::at(
+                child.at,
+                "a hyperedge is not a link; replace it with a node and edges",
+            )),
+            _ => reader.skip(child),
+        })
+    }
+
+    fn node(&mut self, element: &Element<'t>) -> Parsed {
+        let [Some(id)] = element.attributes(["id"])? else {
+            return Err(Problem::at(element.at, "a node has no `id`; give it one"));
+        };
+        let mut facts = NodeFacts::default();
+        let node = self.graph.node(element.at, &id, &facts)?;
+        self.inside(element, |reader, child| match child.name() {
+            "data" => match reader.field(child, NodeField::named)? {
+                Some(field) => reader.text(child).map(|text| facts.set(field, &text)),
+                None => reader.drawing(child, &mut facts),
+            },
+            "graph" => {
+                reader
+                    .graph
+                    .builder
+                    .note("nested graphs were flattened; the group around each is a node too");
+                reader.graph(child)
+            }
+            _ => reader.skip(child),
+        })?;
+        facts.apply(node, self.graph.builder);
+        Ok(())
+    }
+
+    /// yEd keeps a node's label and place somewhere inside its drawing.
+    fn drawing(&mut self, element: &Element<'t>, facts: &mut NodeFacts) -> Parsed {
+        let set = |facts: &mut NodeFacts, field, value: Option<Cow<str>>| {
+            facts.set(field, &value.unwrap_or_default())
+        };
+        match element.name() {
+            "NodeLabel" | "Label.Text" => {
+                return self.text(element).map(|text| facts.set(NodeField::Label, &text));
+            }
+            "Label" => {
+                element.attributes(["Text"]).map(|[text]| set(facts, NodeField::Label, text))?
+            }
+            name @ ("Geometry" | "RectD") => {
+                let [x, y] =
+                    element.attributes(if name == "RectD" { ["X", "Y"] } else { ["x", "y"] })?;
+                set(facts, NodeField::X, x);
+                set(facts, NodeField::Y, y);
+            }
+            _ => {}
+        }
+        self.inside(element, |reader, child| reader.drawing(child, facts))
+    }
+
+    fn edge(&mut self, edge: &Element<'t>) -> Parsed {
+        let [Some(source), Some(target)] = edge.attributes(["source", "target"])? else {
+            return Err(Problem::at(
+                edge.at,
+                "an edge lacks its `source` or its `target`; give it both",
+            ));
+        };
+        let mut latency = self.default_latency;
+        self.inside(edge, |reader, child| match reader.field(child, LatencyField::named)? {
+            Some(field) => reader.latency(field, child).map(|own| latency = own.or(latency)),
+            None if child.name() == "graph" => reader.graph(child),
+            None => reader.skip(child),
+        })?;
+        self.graph.link(edge.at, [&source, &target], latency)
+    }
+
+    /// What a `data` element holds. A key without a name, or never declared, goes by its id.
+    fn field<F>(&self, data: &Element<'t>, named: fn(&str) -> Option<F>) -> Parsed<Option<F>> {
+        let [key] = data.attributes(["key"])?;
+        Ok(key.and_then(|key| named(self.keys.get(&*key).map_or(&key, String::as_str))))
+    }
+
+    fn latency(&mut self, field: LatencyField, element: &Element<'t>) -> Parsed<Option<Duration>> {
+        let text = self.text(element)?;
+        field.read(&text, self.graph.builder).at(element.at)
+    }
+
+    fn skip(&mut self, element: &Element<'t>) -> Parsed {
+        self.inside(element, Self::skip)
+    }
+
+    /// The element's own text, without that of its children.
+    fn text(&mut self, element: &Element<'t>) -> Parsed<String> {
+        let mut text = String::new();
+        self.walk(Some(element), Some(&mut text), &mut Self::skip)?;
+        Ok(text)
+    }
+
+    /// Gives each child of `parent` to `visit`, which must read it to its end.
+    fn inside(
+        &mut self,
+        parent: &Element<'t>,
+        mut visit: impl FnMut(&mut Self, &Element<'t>) -> Parsed,
+    ) -> Parsed {
+        self.walk(Some(parent), None, &mut visit)
+    }
+
+    /// The same for the elements at the top of the file.
+    fn children(&mut self, mut visit: impl FnMut(&mut Self, &Element<'t>) -> Parsed) -> Parsed {
+        self.walk(None, None, &mut visit)
+    }
+
+    fn walk(
+        &mut self,
+        parent: Option<&Element<'t>>,
+        mut text: Option<&mut String>,
+        visit: &mut dyn FnMut(&mut Self, &Element<'t>) -> Parsed,
+    ) -> Parsed {
+        if parent.is_some_and(|parent| parent.empty) {
+            return Ok(());
+        }
+        self.depth = deeper(self.depth).at(self.xml.buffer_position() as usize)?;
+        loop {
+            let at = self.xml.buffer_position() as usize;
+            let event = self
+                .xml
+                .read_event()
+                .map_err(|error| malformed(self.xml.error_position() as usize, error))?;
+            match (event, &mut text, parent) {
+                (Event::Start(tag), ..) => visit(self, &Element { tag, at, empty: false })?,
+                (Event::Empty(tag), ..) => visit(self, &Element { tag, at, empty: true })?,
+                (Event::Text(part), Some(text), _) => text.push_str(&part),
+                (Event::CData(part), Some(text), _) => text.push_str(&part),
+                (Event::GeneralRef(name), Some(text), _) => {
+                    text.push_str(&unescaped(&format!("&{};", &*name)))
+                }
+                (Event::Eof, _, Some(open)) => {
+                    let why = format!(
+                        "the file ends inside a {} element; it may have been cut short",
+                        quoted(open.name())
+                    );
+                    return Err(Problem::at(at, why));
+                }
+                (Event::End(_) | Event::Eof, ..) => break,
+                _ => {}
+            }
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+}
+
+impl Element<'_> {
+    /// Without its namespace prefix.
+    fn name(&self) -> &str {
+        self.tag.local_name().into_inner()
+    }
+
+    fn attributes<const N: usize>(&self, names: [&str; N]) -> Parsed<[Option<Cow<'_, str>>; N]> {
+        let mut values = [const { None }; N];
+        for attribute in self.tag.attributes().with_checks(false) {
+            let attribute = attribute.map_err(|error| malformed(self.at, error))?;
+            if let Some(place) = names.iter().position(|&name| name == attribute.key.0) {
+                let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+                values[place] = Some(value.map_err(|error| malformed(self.at, error))?);
+            }
+        }
+        Ok(values)
+    }
+}
+
+/// Replaces the likes of `&amp;` and `&#233;`. Text with any other `&` stays as it is.
+pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
+    quick_xml::escape::unescape(text).unwrap_or(text.into())
+}
+
+fn malformed(at: usize, error: impl Display) -> Problem {
+    Problem::at(at, format!("the XML is malformed ({error}); mend it, or export the file again"))
+}

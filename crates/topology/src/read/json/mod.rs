@@ -1,0 +1,246 @@
+//! Node-link JSON: a list of nodes and a list of links, as d3, NetworkX, NetJSON and their like write them.
+
+mod value;
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use value::Value;
+
+use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::declared::{declare, undeclared};
+use super::{At, Parsed, Problem, offset_in};
+use crate::NodeIndex;
+use crate::builder::Builder;
+use crate::names::Names;
+
+/// Members whose own members count as the node's or the link's.
+const WRAPPERS: [&str; 6] =
+    ["data", "attributes", "properties", "metadata", "position", "location"];
+
+/// How many wrappers deep to look.
+const WRAPPING: usize = 2;
+
+pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
+    let (node_list, link_list) = lists(Value::parse(text)?, WRAPPING)?.ok_or_else(|| {
+        "the JSON has no list of `links` or `edges`; save it in node-link form, as d3 and NetworkX do".to_owned()
+    })?;
+    let (mut nodes, mut links) = (Vec::new(), Vec::new());
+    if let Some(node_list) = node_list {
+        node_list.each(|key, value| Node::read(key, value).map(|node| nodes.push(node)))?;
+    }
+    link_list.each(|_, value| Link::read(text, value, builder).map(|link| links.push(link)))?;
+    if nodes.is_empty() {
+        let link = |link: &Link| {
+            builder.link_names(&link.ends[0].text(), &link.ends[1].text(), link.latency)
+        };
+        return Ok(links.iter().try_for_each(link)?);
+    }
+    let places = resolve(text, &nodes, &links, builder)?;
+    let declared = declare_nodes(&nodes, builder)?;
+    let mut links = links.iter().zip(places);
+    Ok(links.try_for_each(|(link, ends)| {
+        builder.link(ends.map(|end| declared[end as usize]), link.latency)
+    })?)
+}
+
+/// The nodes, if they are listed, and the links.
+fn lists(value: Value<'_>, wrapping: usize) -> Parsed<Option<(Option<Value<'_>>, Value<'_>)>> {
+    if value.is_array() {
+        return Ok(Some((None, value)));
+    }
+    let (mut nodes, mut links, mut inner) = (None, None::<Value>, None);
+    value.each(|key, member| {
+        let is_list = member.is_array() || member.is_object();
+        match key.unwrap_or_default().to_lowercase().as_str() {
+            "nodes" | "vertices" if is_list => nodes = Some(member),
+            "links" | "edges"
+                if is_list && links.is_none_or(|other| other.0.len() < member.0.len()) =>
+            {
+                links = Some(member)
+            }
+            "graph" | "elements" | "data" if member.is_object() && wrapping > 0 => {
+                inner = Some(member)
+            }
+            _ => {}
+        }
+        Ok(())
+    })?;
+    match (links, inner) {
+        (Some(links), _) => Ok(Some((nodes, links))),
+        (None, Some(inner)) => lists(inner, wrapping - 1),
+        (None, None) => Ok(None),
+    }
+}
+
+/// Visits an object's members that are not null, and those of its wrappers.
+fn members<'t>(
+    object: Value<'t>,
+    wrapping: usize,
+    visit: &mut dyn FnMut(&str, Value<'t>) -> Parsed,
+) -> Parsed {
+    let mut wrappers = Vec::new();
+    object.each(|key, value| match key {
+        Some(key) if wrapping > 0 && value.is_object() && WRAPPERS.contains(&key) => {
+            wrappers.push(value);
+            Ok(())
+        }
+        Some(key) if !value.is_null() => visit(key, value),
+        _ => Ok(()),
+    })?;
+    wrappers.into_iter().try_for_each(|wrapper| members(wrapper, wrapping - 1, visit))
+}
+
+struct Node<'t> {
+    id: Option<Cow<'t, str>>,
+    name: Option<Cow<'t, str>>,
+    facts: NodeFacts,
+}
+
+impl<'t> Node<'t> {
+    /// A node is an object or a bare id; `key` is its id where the nodes are an object's members.
+    fn read(key: Option<&str>, value: Value<'t>) -> Parsed<Self> {
+        let id = key
+            .map(|key| key.to_owned().into())
+            .or_else(|| (!value.is_object()).then(|| value.text()));
+        let (mut node, mut other_id) = (Self { id, name: None, facts: NodeFacts::default() }, None);
+        members(value, WRAPPING, &mut |key, value| {
+            match NodeField::named(key) {
+                Some(field) if !value.is_object() => {
+                    node.facts.set(field, &value.text());
+                    if field == NodeField::Name || field == NodeField::Label && node.name.is_none()
+                    {
+                        node.name = Some(value.text());
+                    }
+                }
+                _ if key.eq_ignore_ascii_case("id") => drop(node.id.get_or_insert(value.text())),
+                _ if key == "key" => other_id = Some(value.text()),
+                _ if key == "pos" => {
+                    let mut fields = [NodeField::X, NodeField::Y].into_iter();
+                    value.each(|_, part| {
+                        fields
+                            .next()
+                            .into_iter()
+                            .for_each(|field| node.facts.set(field, &part.text()));
+                        Ok(())
+                    })?;
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(Self { id: node.id.or(other_id), ..node })
+    }
+}
+
+struct Link<'t> {
+    ends: [Value<'t>; 2],
+    latency: Option<Duration>,
+}
+
+impl<'t> Link<'t> {
+    /// A link is an object, or an array that begins with its two ends.
+    fn read(text: &str, link: Value<'t>, builder: &mut Builder) -> Parsed<Self> {
+        const ENDS: [[&str; 2]; 3] = [["source", "target"], ["from", "to"], ["src", "dst"]];
+        let (mut found, mut latency) = ([[None; 2]; ENDS.len()], None);
+        let mut object = link;
+        if link.is_array() {
+            let mut ends = found[0].iter_mut();
+            link.each(|_, element| {
+                match ends.next() {
+                    Some(end) => *end = Some(element),
+                    None => object = element,
+                }
+                Ok(())
+            })?;
+        }
+        members(object, WRAPPING, &mut |key, value| {
+            if let Some(place) =
+                ENDS.as_flattened().iter().position(|end| end.eq_ignore_ascii_case(key))
+            {
+                found.as_flattened_mut()[place].get_or_insert(value);
+            } else if let Some(field) = LatencyField::named(key) {
+                latency = field.read(&value.text(), builder).at(offset_in(text, value.0))?;
+            }
+            Ok(())
+        })?;
+        let lacking = || {
+            Problem::at(
+                offset_in(text, link.0),
+                "a link lacks its `source` or its `target`; give it both",
+            )
+        };
+        let (source, target) = found
+            .into_iter()
+            .find_map(|[source, target]| source.zip(target))
+            .ok_or_else(lacking)?;
+        Ok(Self { ends: [reference(source)?, reference(target)?], latency })
+    }
+}
+
+/// Once d3 has laid a graph out, each end of a link is a copy of the node.
+fn reference(end: Value<'_>) -> Parsed<Value<'_>> {
+    let mut found = [None; 3];
+    members(end, 0, &mut |key, value| {
+        ["id", "index", "name"]
+            .iter()
+            .zip(&mut found)
+            .filter(|(name, _)| **name == key)
+            .for_each(|(_, slot)| *slot = Some(value));
+        Ok(())
+    })?;
+    Ok(found.into_iter().flatten().next().unwrap_or(end))
+}
+
+/// The place in `nodes` of each link's ends. Files refer to nodes by id, by place or by name, and do not say which: the
+/// first of these that fits every end is the one.
+fn resolve<'t>(
+    text: &str,
+    nodes: &[Node],
+    links: &[Link<'t>],
+    builder: &mut Builder,
+) -> Parsed<Vec<[u32; 2]>> {
+    let all = |place_of: &dyn Fn(Value) -> Option<u32>| -> Result<Vec<_>, Value<'t>> {
+        let place = |end| place_of(end).ok_or(end);
+        links.iter().map(|link| Ok([place(link.ends[0])?, place(link.ends[1])?])).collect()
+    };
+    let by = |key: for<'n> fn(&'n Node) -> Option<&'n str>| {
+        let (mut keys, mut places) = (Names::default(), Vec::new());
+        for (place, node) in (0..).zip(nodes) {
+            if key(node).is_some_and(|key| keys.intern(key) as usize == places.len()) {
+                places.push(place);
+            }
+        }
+        all(&|end| keys.find(&end.text()).map(|number| places[number as usize]))
+    };
+    let not_an_id = match by(|node| node.id.as_deref()) {
+        Ok(places) => return Ok(places),
+        Err(end) => end,
+    };
+    let not_a_place =
+        match all(&|end| end.0.parse().ok().filter(|&place| (place as usize) < nodes.len())) {
+            Ok(places) => {
+                builder.note("the links refer to nodes by their places in the list, from 0");
+                return Ok(places);
+            }
+            Err(end) => end,
+        };
+    by(|node| node.name.as_deref()).map_err(|not_a_name| {
+        // The way that got furthest is the one that the file means.
+        let at = |end: &Value| offset_in(text, end.0);
+        let end = [not_a_place, not_a_name]
+            .into_iter()
+            .fold(not_an_id, |a, b| std::cmp::max_by_key(a, b, at));
+        undeclared(at(&end), &end.text())
+    })
+}
+
+/// Nodes are named by their ids or, unless all have one, by their places in the list.
+fn declare_nodes(nodes: &[Node], builder: &mut Builder) -> Result<Vec<NodeIndex>, String> {
+    let all_have_ids = nodes.iter().all(|node| node.id.is_some());
+    let declare = |(place, node): (usize, &Node)| match &node.id {
+        Some(id) if all_have_ids => declare(builder, id, &node.facts),
+        _ => declare(builder, &place.to_string(), &node.facts),
+    };
+    nodes.iter().enumerate().map(declare).collect()
+}

@@ -1,0 +1,204 @@
+//! Edge lists and CSV files: a link to a row.
+//!
+//! A table does not say how it is laid out, so most of this module finds that out, and stops to ask where it cannot.
+
+mod columns;
+mod header;
+mod rows;
+mod separator;
+
+use std::time::Duration;
+
+use header::Top;
+use rows::{Row, Table};
+
+use super::attributes::{LatencyField, decimal};
+use super::format::CONVERT;
+use super::{At, Format, Parsed};
+use crate::builder::Builder;
+use crate::error::quoted;
+
+/// What an edge list or a CSV file cannot always say for itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TableOptions {
+    /// Whether the first row, below any title, is a header: `--header yes|no`. By default the rows decide.
+    pub header: Option<bool>,
+    /// The columns that hold a link's ends, by name or by number from 1: `--columns A,B`.
+    pub columns: Option<[String; 2]>,
+}
+
+pub(super) fn read(text: &str, options: &TableOptions, builder: &mut Builder) -> Parsed<Format> {
+    // Excel's own way to name the separator.
+    let (separator, start) = match text.as_bytes() {
+        [b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] => (Some(*separator), "sep=;".len()),
+        _ => (separator::choose(text), 0),
+    };
+    let table = Table { text, separator };
+    let top = Top::read(table, start, options)?;
+    let (header, first) = top.split()?;
+    let (above, links) = top.rows.split_at(first);
+    if let Some(header) = header {
+        builder.note(&format!("{} was read as the header", header.shown()));
+    }
+    for title in above.iter().filter(|row| header.is_none_or(|header| header.at != row.at)) {
+        builder.note(&format!("{} was skipped as a title", title.shown()));
+    }
+    if let Some(first) = links.first() {
+        let layout = Layout::new(table, options, header, links)?;
+        table.rows(first.at, |row| layout.add(row, builder).at(row.at).map(|()| true))?;
+    }
+    Ok(if separator.is_some() { Format::Csv } else { Format::EdgeList })
+}
+
+/// What the columns hold.
+struct Layout<'r> {
+    header: Option<&'r Row>,
+    ends: [usize; 2],
+    latency: Option<(usize, LatencyField)>,
+    /// The first link, which the others should be like. `None` once the user has chosen the columns.
+    model: Option<&'r Row>,
+    /// Whether spaces separate the cells.
+    spaced: bool,
+    has_comments: bool,
+}
+
+impl<'r> Layout<'r> {
+    fn new(
+        table: Table,
+        options: &TableOptions,
+        header: Option<&'r Row>,
+        links: &'r [Row],
+    ) -> Parsed<Self> {
+        let top = header.unwrap_or(&links[0]);
+        let ends = match (&options.columns, header) {
+            (Some(names), _) => {
+                let width = links.iter().chain(header).map(Row::width).max().unwrap_or(0);
+                let ends =
+                    columns::chosen(names, header).filter(|&[a, b]| a != b && a.max(b) < width);
+                ends.ok_or_else(|| {
+                    let (names, row) = (quoted(&names.join(",")), top.shown());
+                    format!("{names} are not two columns of {row}; give --columns two headings, or two numbers from 1")
+                })
+            }
+            (None, _) if is_matrix(header, links) => {
+                Err(format!("this looks like an adjacency matrix; {CONVERT}"))
+            }
+            (None, Some(header)) => columns::under(header),
+            // A sheet may begin with empty columns.
+            (None, None) => {
+                let empty = links
+                    .iter()
+                    .map(|row| row.cells().take_while(|cell| cell.is_empty()).count())
+                    .min();
+                Ok([0, 1].map(|column| column + empty.unwrap_or(0)))
+            }
+        };
+        let mut headings = header.into_iter().flat_map(Row::cells).enumerate();
+        Ok(Self {
+            header,
+            ends: ends.at(top.at)?,
+            latency: headings
+                .find_map(|(column, heading)| Some((column, LatencyField::named(heading)?))),
+            model: links.iter().find(|row| row.filled() >= 2).filter(|_| options.columns.is_none()),
+            spaced: table.separator.is_none(),
+            has_comments: table.text[links[0].at..].contains("\n#") || table.text.starts_with('#'),
+        })
+    }
+
+    fn add(&self, row: &Row, builder: &mut Builder) -> Result<(), String> {
+        // Files that were joined end to end repeat their header.
+        let is_header =
+            |header: &Row| self.ends.iter().all(|&end| row.cell(end) == header.cell(end));
+        if row.comment || self.header.is_some_and(is_header) {
+            return Ok(());
+        }
+        match self.ends.map(|column| node_name(row.cell(column))) {
+            [name, ""] | ["", name] => lone_node(row, name, builder),
+            [_, b] if b.starts_with('#') && self.has_comments => Err(format!(
+                "{} is a name, but lines that begin with `#` are skipped as comments; rename such nodes",
+                quoted(b)
+            )),
+            [a, b] => {
+                self.check_width(row)?;
+                let latency = self.latency(row, builder)?;
+                builder.link_names(a, b, latency)
+            }
+        }
+    }
+
+    /// More cells than expected may be a name with the separator in it, a row's number, or a list of neighbours.
+    fn check_width(&self, row: &Row) -> Result<(), String> {
+        let Some(model) = self.model else { return Ok(()) };
+        let width = row.width();
+        let fits = match self.header {
+            _ if row.cell(width - 1).starts_with('{') => true,
+            Some(header) if width > header.width() => {
+                let last = header.width() - 1;
+                let last_is_read = self.ends.contains(&last)
+                    || self.latency.is_some_and(|(column, _)| column == last);
+                row.at != model.at && !last_is_read && !self.spaced
+            }
+            None if self.spaced && width != model.width() => {
+                // Some links may have a weight, and others none.
+                let wider = if width > model.width() { row } else { model };
+                let last = wider.cell(wider.width() - 1);
+                width.abs_diff(model.width()) == 1
+                    && (decimal(last).is_some() || last.starts_with('{'))
+            }
+            _ => true,
+        };
+        if fits {
+            return Ok(());
+        }
+        let (row, model) = (row.shown(), self.header.unwrap_or(model).shown());
+        Err(format!(
+            "{row} does not have the columns of {model}; put names in double quotes, or say --columns 1,2"
+        ))
+    }
+
+    fn latency(&self, row: &Row, builder: &mut Builder) -> Result<Option<Duration>, String> {
+        let in_column = self.latency.map(|(column, field)| (field, row.cell(column)));
+        let found = in_column.or_else(|| latency_in_dict(row.cell(2)));
+        found.map_or(Ok(None), |(field, value)| field.read(value, builder))
+    }
+}
+
+/// NetworkX ends each row with the link's attributes: `{'weight': 3, 'latency': '5ms'}`.
+fn latency_in_dict(cell: &str) -> Option<(LatencyField, &str)> {
+    const AROUND: [char; 5] = [' ', '\'', '"', '{', '}'];
+    let mut items = cell.strip_prefix('{')?.split(',').filter_map(|item| item.split_once(':'));
+    items.find_map(|(key, value)| {
+        Some((LatencyField::named(key.trim_matches(AROUND))?, value.trim_matches(AROUND)))
+    })
+}
+
+/// A row with a name and nothing else declares a node. Anything more may be a total or a footnote.
+fn lone_node(row: &Row, name: &str, builder: &mut Builder) -> Result<(), String> {
+    let is_prose = name.contains(char::is_whitespace) || !name.contains(char::is_alphanumeric);
+    if row.filled() > 1 || is_prose && builder.find(name).is_none() {
+        let why = "lacks one end of a link; mend or remove the row, or name a node twice to declare it alone";
+        return Err(format!("{} {why}", row.shown()));
+    }
+    builder.note("a row with just one name was read as a node");
+    builder.node(name).map(drop)
+}
+
+/// Spreadsheets and pandas write 7 as `7.0` in a column that has gaps, and as `7` in the next.
+fn node_name(cell: &str) -> &str {
+    cell.strip_suffix(".0")
+        .filter(|whole| !whole.is_empty() && whole.bytes().all(|b| b.is_ascii_digit()))
+        .unwrap_or(cell)
+}
+
+/// A square of numbers with zeros down its diagonal, or a header that lists the rows' first cells.
+fn is_matrix(header: Option<&Row>, rows: &[Row]) -> bool {
+    let size = rows[0].width();
+    let square =
+        |(place, row): (usize, &Row)| row.width() == size && decimal(row.cell(place)) == Some(0.0);
+    let labelled = |header: &Row| {
+        header.cells().skip(1).zip(rows).all(|(heading, row)| heading == row.cell(0))
+    };
+    size > 2
+        && rows.len() > 2
+        && header.map_or(rows.len() <= size && rows.iter().enumerate().all(square), labelled)
+}

@@ -1,0 +1,63 @@
+//! What separates a table's columns.
+
+use super::rows::is_comment;
+
+/// How many lines are looked at.
+const SAMPLE: usize = 200;
+
+/// The byte between columns, or `None` for runs of spaces and tabs.
+pub(super) fn choose(text: &str) -> Option<u8> {
+    let lines = || {
+        text.split(['\n', '\r'])
+            .filter(|line| line.contains(char::is_alphanumeric) && !is_comment(line))
+    };
+    let sample: Vec<_> = lines().take(SAMPLE).map(unquoted).collect();
+    // On a tie the last wins: a comma is the likeliest to be part of a cell.
+    let candidates = [',', '|', ';', '\t'].into_iter();
+    let (separator, _) =
+        candidates.filter_map(|c| Some((c, score(&sample, c)?))).max_by_key(|&(_, score)| score)?;
+    // Where no cell needs tabs to be told from spaces, lines may use either.
+    (separator != '\t' || lines().any(needs_tabs)).then_some(separator as u8)
+}
+
+/// How many lines it divides, and how often. `None` if it does not divide most of those below the title.
+fn score(sample: &[String], separator: char) -> Option<(usize, usize)> {
+    let title = sample.iter().position(|line| divides(line, separator))?;
+    let divided = sample.iter().filter(|line| divides(line, separator)).count();
+    let counted = if divided > 1 { sample.len() - title } else { sample.len() };
+    // The commas of `Paris, France` and `1,5` prove nothing.
+    let telling = |around: &&[u8]| {
+        let prose = around[2] == b' ' || around[0].is_ascii_digit() && around[2].is_ascii_digit();
+        around[1] == separator as u8 && !(separator == ',' && prose)
+    };
+    let times = sample.iter().flat_map(|line| line.as_bytes().windows(3)).filter(telling).count();
+    (divided * 2 >= counted + usize::from(title == 0)).then_some((divided, times))
+}
+
+/// Not so in `a b;`, in `a b 1,5`, or in NetworkX's `a b {'x': 1, 'y': 2}`.
+fn divides(line: &str, separator: char) -> bool {
+    let Some((first, rest)) = line.split_once(separator) else { return false };
+    let mut words = first.split_whitespace().skip(2);
+    let in_third_word = words.next().is_some_and(|third| {
+        third.starts_with('{')
+            || separator == ','
+                && third.parse::<u64>().is_ok()
+                && rest.trim_end().parse::<u64>().is_ok()
+    });
+    !in_third_word && (separator != ';' || !rest.trim().is_empty())
+}
+
+fn needs_tabs(line: &str) -> bool {
+    let is_number = |word: &str| word.parse::<u64>().is_ok();
+    let spaced_name = |cell: &str| {
+        cell.trim().split_once(' ').is_some_and(|(a, b)| !(is_number(a) && is_number(b)))
+    };
+    line.contains('\t')
+        && line.trim_end().split('\t').any(|cell| cell.is_empty() || spaced_name(cell))
+}
+
+/// The line with a letter in place of each quoted part, and without a comment at its end.
+fn unquoted(line: &str) -> String {
+    let bare = line.split('"').step_by(2).collect::<Vec<_>>().join("q");
+    bare.split(" # ").next().unwrap_or_default().to_owned()
+}

@@ -9,7 +9,7 @@ use crate::reader::{Bookmark, Reader};
 use crate::record::Event;
 
 /// How many records are held at once on the way back.
-const CHUNK: usize = if cfg!(test) { 3 } else { 1 << 15 };
+const CHUNK: usize = 1 << 15;
 
 /// The lines of a trace that could have had an effect on one message.
 pub(crate) struct Past {

@@ -75,6 +75,8 @@ struct Data<'a> {
     seed: String,
     size: [usize; 2],
     excerpt: bool,
+    /// Whether the filter may have left out the cause of something that it kept.
+    gaps: bool,
     window: [u64; 2],
     ended: u64,
     nodes: Vec<&'a NodeInfo>,
@@ -216,6 +218,7 @@ impl Sink for Html<'_> {
             seed: seed.to_string(),
             size: [nodes.len(), links.len()],
             excerpt: *self.filter != Filter::default(),
+            gaps: !self.filter.nodes.is_empty() || !self.filter.kinds.is_empty(),
             window: [self.filter.since.map_or(0, clamp), self.filter.until.map_or(ending.t, clamp)],
             ended: ending.t,
             nodes: self.cast.iter().map(|&node| &nodes[node as usize]).collect(),

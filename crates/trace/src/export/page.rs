@@ -5,13 +5,70 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
+macro_rules! viewer_files {
+    ($($name:literal),* $(,)?) => { [$(include_str!(concat!("../../viewer/src/", $name))),*] };
+}
+
 const PAGE: &str = include_str!("../../viewer/src/page.html");
+const STYLE: &str = include_str!("../../viewer/src/style.css");
+/// They become one module, so their top-level names must differ, and the one that runs comes last.
+const MODULES: &[&str] = &viewer_files![
+    "arrows.js",
+    "axis.js",
+    "backdrop.js",
+    "causality.js",
+    "commands.js",
+    "data.js",
+    "details.js",
+    "diagram.js",
+    "dom.js",
+    "filters.js",
+    "heading.js",
+    "layout.js",
+    "moment.js",
+    "network.js",
+    "numbers.js",
+    "scene.js",
+    "shapes.js",
+    "store.js",
+    "surface.js",
+    "theme.js",
+    "timeline.js",
+    "viewport.js",
+    "words.js",
+    "main.js",
+];
 
 pub(super) fn write(data: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    let (before, after) = PAGE.split_once("{{data}}").expect("the page has a place for its data");
-    out.write_all(before.as_bytes())?;
-    data.serialize(&mut Serializer::with_formatter(&mut *out, InScript))?;
-    out.write_all(after.as_bytes())
+    for line in PAGE.lines() {
+        match line.trim() {
+            "<!-- style -->" => writeln!(out, "<style>\n{STYLE}</style>")?,
+            "<!-- data -->" => {
+                write!(out, r#"<script id="data" type="application/json">"#)?;
+                data.serialize(&mut Serializer::with_formatter(&mut *out, InScript))?;
+                writeln!(out, "</script>")?;
+            }
+            "<!-- script -->" => {
+                writeln!(out, r#"<script type="module">"#)?;
+                MODULES.iter().try_for_each(|module| write_without_imports(module, out))?;
+                writeln!(out, "</script>")?;
+            }
+            _ => writeln!(out, "{line}")?,
+        }
+    }
+    Ok(())
+}
+
+fn write_without_imports(module: &str, out: &mut impl Write) -> io::Result<()> {
+    let mut importing = false;
+    for line in module.lines() {
+        if importing || line.starts_with("import ") {
+            importing = !line.ends_with(';');
+        } else {
+            writeln!(out, "{line}")?;
+        }
+    }
+    Ok(())
 }
 
 /// JSON without a `<`, so that no string can close the script element that holds it.

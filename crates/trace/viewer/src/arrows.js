@@ -1,0 +1,161 @@
+// Paints the diagram's messages and marks.
+
+import { clamp, mix } from "./numbers.js";
+import { segmentOf } from "./scene.js";
+import { drawCross, drawDisc, drawHead, drawLine, drawMark, Labels, setFont } from "./shapes.js";
+import { colours, kindColour, kindDash } from "./theme.js";
+import { briefText, contentText, itemText, shorten } from "./words.js";
+
+/** @import { Item, Message } from "./data.js" */
+/** @import { Segment } from "./shapes.js" */
+/** @import { Store } from "./store.js" */
+/** @import { Pen } from "./surface.js" */
+/** @typedef {{alpha: number, width: number, head: number, dashes: boolean}} Weight */
+
+/** The most links of a chain of causes that are drawn bold. */
+const LONGEST_CHAIN = 300;
+/** @type {Weight} */
+const BOLD = { alpha: 1, width: 2.4, head: 9, dashes: false };
+
+/** Dims what is not lit, and draws the selected item's chain on top. @param {Pen} pen @param {Store} store @param {Item[]} items */
+export function paintItems(pen, store, items) {
+  const { lit, view, hiddenKinds } = store;
+  const [bright, dim] = [1, 0].map((is) => items.filter((item) => (lit?.[item.index] ?? 1) === is));
+  const crowd = (items.length * 1e3) / (view.width * view.height);
+  const chain = store.chain
+    .filter((item) => {
+      if (item.x1 < view.from || item.x0 > view.to || !store.hasLanes(item)) return false;
+      return item.type !== "message" || !hiddenKinds.has(item.kind);
+    })
+    .slice(0, LONGEST_CHAIN);
+
+  const usual = weightFor(crowd);
+  const strong = weightFor((crowd * bright.length) / (items.length || 1));
+  paintLayer(pen, store, dim, { ...usual, alpha: Math.max(0.05, 0.2 * usual.alpha), width: 1 });
+  paintLayer(
+    pen,
+    store,
+    bright,
+    chain.length > 1 ? { ...strong, alpha: 0.62 * strong.alpha } : strong,
+  );
+  const marksLast = (/** @type {Item} */ item) => Number(item.type !== "message");
+  for (const item of chain.toReversed().sort((a, b) => marksLast(a) - marksLast(b)))
+    paintBold(pen, store, item);
+  paintLabels(pen, store, chain, bright);
+}
+
+/** The more arrows there are to a thousand square pixels, the lighter each is. @param {number} crowd @returns {Weight} */
+function weightFor(crowd) {
+  return {
+    alpha: clamp(1.1 / Math.sqrt(crowd), 0.16, 0.95),
+    // Browsers draw lines of one device pixel many times faster than wider ones.
+    width: crowd < 0.3 ? 1.5 : crowd < 1.2 ? 1.15 : 1 / devicePixelRatio,
+    head: crowd < 0.3 ? 8 : crowd < 2 ? 6 : 0,
+    dashes: crowd < 2,
+  };
+}
+
+/** @param {Pen} pen @param {Store} store @param {Item[]} items @param {Weight} weight */
+function paintLayer(pen, store, items, weight) {
+  const marks = [];
+  pen.globalAlpha = weight.alpha;
+  for (const item of items) {
+    if (item.type === "message") paintArrow(pen, item, cropped(store, item), weight);
+    if (item.type !== "message" || item.dropped !== null) marks.push(item);
+  }
+  pen.globalAlpha = store.lit && items.some((item) => !store.lit?.[item.index]) ? 0.3 : 1;
+  const size = clamp(Math.min(store.view.laneHeight / 3, 110 / Math.sqrt(marks.length)), 1.5, 4.5);
+  for (const item of marks) paintSymbol(pen, store, item, size);
+  pen.globalAlpha = 1;
+}
+
+/** A message's segment without what lies far off the screen, which dashes would be slow to cross. @param {Store} store @param {Item} item @returns {Segment} */
+function cropped(store, item) {
+  const [x0, y0, x1, y1] = segmentOf(store, item);
+  const [left, right] = [store.view.left - 40, store.view.left + store.view.width + 40];
+  if (x0 === x1 || (x0 >= left && x1 <= right)) return [x0, y0, x1, y1];
+  const [a, b] = [clamp(x0, left, right), clamp(x1, left, right)];
+  return [a, mix(y0, y1, (a - x0) / (x1 - x0)), b, mix(y0, y1, (b - x0) / (x1 - x0))];
+}
+
+/** @param {Pen} pen @param {Message} message @param {Segment} segment @param {Weight} weight */
+function paintArrow(pen, message, segment, { width, head, dashes }) {
+  const colour = kindColour(message.kind);
+  pen.strokeStyle = colour;
+  pen.lineWidth = width;
+  if (dashes) pen.setLineDash(kindDash(message.kind));
+  drawLine(pen, ...segment);
+  if (dashes) pen.setLineDash([]);
+  if (head === 0) return;
+  pen.fillStyle = colour;
+  if (message.arrival < Infinity) drawHead(pen, segment, head);
+  else if (message.landed === null)
+    drawDisc(pen, segment[2], segment[3], 3.5, colours.card, colour);
+}
+
+/** A mark, or the cross of a dropped message. @param {Pen} pen @param {Store} store @param {Item} item @param {number} size */
+function paintSymbol(pen, store, item, size) {
+  const [, , x, y] = segmentOf(store, item);
+  if (item.type !== "message") drawMark(pen, item.type, x, y, size);
+  else if (item.dropped !== null) drawCross(pen, x, y, Math.max(2.5, 0.85 * size));
+}
+
+/** One item, so that it stands out from any crowd. @param {Pen} pen @param {Store} store @param {Item} item */
+export function paintBold(pen, store, item) {
+  const segment = cropped(store, item);
+  const chosen = item === store.selected;
+  if (item.type === "message") {
+    pen.strokeStyle = colours.card;
+    pen.lineWidth = 5;
+    drawLine(pen, ...segment);
+    if (chosen) {
+      pen.strokeStyle = `${colours.accent}40`;
+      pen.lineWidth = 10;
+      drawLine(pen, ...segment);
+    }
+    paintArrow(pen, item, segment, { ...BOLD, dashes: true });
+  } else if (chosen) {
+    pen.lineWidth = 1.5;
+    drawDisc(pen, segment[0], segment[1], 11, `${colours.accent}30`, colours.accent);
+  }
+  paintSymbol(pen, store, item, 5.5);
+}
+
+/** Writes out values and bodies where there is room. @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright */
+function paintLabels(pen, store, chain, bright) {
+  const { left, top, width, height, laneHeight } = store.view;
+  const labels = new Labels(pen, [left, top, left + width, top + height]);
+  const few = (/** @type {Item[]} */ items, /** @type {number} */ room) =>
+    items.length * room < width * height ? items : [];
+  const outputs =
+    laneHeight < 20
+      ? []
+      : few(
+          bright.filter((item) => item.type === "output"),
+          4000,
+        );
+  setFont(pen, 10.5, 500);
+  for (const item of new Set([
+    ...chain.slice(0, 1),
+    ...outputs.toReversed(),
+    ...few(chain, 30000),
+    ...few(bright, 9000),
+  ])) {
+    const [x0, y0, x1, y1] = segmentOf(store, item);
+    if (item.type === "message") {
+      const along = () =>
+        [0.5, 0.35, 0.65].map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
+      labels.write(shorten(itemText(item), 30), along, colours.ink, `${colours.card}e0`);
+    } else if (contentText(item)) {
+      const around = (/** @type {number} */ half) => [
+        [x0, y0 - 16],
+        [x0 - half + 6, y0 - 16],
+        [x0 + half - 6, y0 - 16],
+        [x0, y0 + 16],
+      ];
+      const [ink, plate] =
+        item.type === "output" ? [colours.card, colours.ink] : [colours.muted, colours.wash];
+      labels.write(briefText(item.text, 26), around, ink, plate);
+    }
+  }
+}

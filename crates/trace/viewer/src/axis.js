@@ -1,0 +1,77 @@
+// The horizontal axis: it puts each time of the run at a position from 0 to 1.
+
+import { clamp, firstIndex, mix } from "./numbers.js";
+
+/** @import { Run } from "./data.js" */
+
+export class Axis {
+  /**
+   * Places the run's items on a new axis.
+   * @param {Run} run
+   * @param {boolean} even Whether instants are spaced evenly, however much time lies between them.
+   */
+  constructor(run, even) {
+    const [first, last] = [run.window[0], Math.max(run.window[1], run.window[0] + 1)];
+    this.even = even;
+    /** Times that lie at equal distances; between two of them, time runs steadily. */
+    this.stops = even ? instants(run, first, last) : Float64Array.of(first, last);
+    for (const item of run.items) {
+      item.x0 = this.position(item.t);
+      item.x1 = item.type === "message" ? this.position(item.landed ?? last) : item.x0;
+    }
+  }
+
+  /** @param {number} t */
+  position(t) {
+    const { stops } = this;
+    const gaps = stops.length - 1;
+    const i = firstIndex(gaps - 1, (i) => stops[i + 1] > t);
+    return (i + (t - stops[i]) / (stops[i + 1] - stops[i])) / gaps;
+  }
+
+  /** @param {number} position */
+  time(position) {
+    const { stops } = this;
+    const gaps = stops.length - 1;
+    const i = clamp(Math.floor(position * gaps), 0, gaps - 1);
+    return mix(stops[i], stops[i + 1], position * gaps - i);
+  }
+
+  /**
+   * Times to label between two positions, about `count` of them.
+   * @param {number} from @param {number} to @param {number} count
+   */
+  ticks(from, to, count) {
+    const { stops, even } = this;
+    const [origin, length] = even ? [0, stops.length - 1] : [stops[0], stops[1] - stops[0]];
+    const step = roundStep(((to - from) * length) / count);
+    const first = Math.ceil((origin + Math.max(from, 0) * length) / step);
+    const last = Math.floor((origin + Math.min(to, 1) * length) / step);
+    const ticks = Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
+    return even ? ticks.map((i) => stops[i]) : ticks;
+  }
+
+  /** The narrowest view worth showing. */
+  get finest() {
+    const { stops, even } = this;
+    return clamp(4 / (even ? stops.length : stops[1] - stops[0]), 1e-12, 1);
+  }
+}
+
+/** The least of 1, 2, 5, 10, 20 and so on that reaches `least`. @param {number} least */
+function roundStep(least) {
+  const power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
+  return power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
+}
+
+/** Each time at which something happens, once. @param {Run} run @param {number} first @param {number} last */
+function instants({ items, faults }, first, last) {
+  const times = [first, last];
+  for (const item of items) {
+    times.push(item.t);
+    if (item.type === "message") times.push(item.landed ?? last);
+  }
+  for (const fault of faults) times.push(fault.begin, fault.end ?? last);
+  const sorted = Float64Array.from(times).sort();
+  return sorted.filter((t, i) => t >= first && t <= last && t !== sorted[i - 1]);
+}

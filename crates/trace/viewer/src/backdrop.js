@@ -1,0 +1,216 @@
+// What lies around and behind the diagram's arrows: the ruler, the lanes, their names and the faults.
+
+import { clamp } from "./numbers.js";
+import { drawCross, drawLine, setFont } from "./shapes.js";
+import { colours, faultColour } from "./theme.js";
+import { nodeText, shorten, timeText } from "./words.js";
+
+/** @import { Fault, Run } from "./data.js" */
+/** @import { Store } from "./store.js" */
+/** @import { Pen, Point } from "./surface.js" */
+
+export const RULER = 26;
+const FAULT_ROW = 20;
+const MOST_FAULT_ROWS = 5;
+const LONGEST_NAME = 22;
+
+export class Backdrop {
+  /** @param {Store} store */
+  constructor(store) {
+    this.store = store;
+    const { faults, nodes, window } = store.run;
+    /** Each fault that reaches into the run, with the row of its bar. */
+    this.bands = stack(faults.filter((fault) => (fault.end ?? Infinity) >= window[0]));
+    this.rows = this.bands.reduce((rows, band) => Math.max(rows, band.row + 1), 0);
+    const titles = nodes.map((node) => shorten(nodeText(node), LONGEST_NAME));
+    this.longest = titles.sort((a, b) => b.length - a.length).slice(0, 20);
+  }
+
+  /** Gives the plot what the names, the ruler and the faults' bars leave. @param {Pen} pen @param {number} width @param {number} height */
+  arrange(pen, width, height) {
+    const { view } = this.store;
+    setFont(pen, 12, 600);
+    const names = Math.max(0, ...this.longest.map((title) => pen.measureText(title).width));
+    view.left = Math.round(clamp(names + 26, 44, 0.28 * width));
+    view.top = RULER + this.rows * FAULT_ROW + (this.rows > 0 ? 4 : 0);
+    view.width = Math.max(1, width - view.left);
+    view.height = Math.max(30, height - view.top);
+    view.settle();
+  }
+
+  /** @param {Pen} pen */
+  paint(pen) {
+    const { view } = this.store;
+    this.#within(pen, [0, view.top, view.left - 6, view.height], () => this.#paintNames(pen));
+    this.#within(pen, [view.left, 0, view.width, view.top + view.height], () => {
+      this.#paintRuler(pen);
+      for (const band of this.bands) this.#paintBar(pen, band);
+    });
+    this.inPlot(pen, () => {
+      this.#paintLanes(pen);
+      for (const band of this.bands) this.#paintBand(pen, band);
+      this.#paintEnd(pen);
+    });
+  }
+
+  /** @param {Pen} pen @param {() => void} paint */
+  inPlot(pen, paint) {
+    const { left, top, width, height } = this.store.view;
+    this.#within(pen, [left, top, width, height], paint);
+  }
+
+  /** The fault whose bar is under the pointer. @param {Point} at */
+  faultAt({ x, y }) {
+    const row = Math.floor((y - RULER - 2) / FAULT_ROW);
+    return this.bands.findLast((band) => {
+      const [left, right] = this.#edges(band.fault);
+      return band.row === row && left <= x && x <= right;
+    })?.fault;
+  }
+
+  /** @param {Pen} pen @param {[number, number, number, number]} box @param {() => void} paint */
+  #within(pen, box, paint) {
+    pen.save();
+    pen.beginPath();
+    pen.rect(...box);
+    pen.clip();
+    paint();
+    pen.restore();
+  }
+
+  /** Where a fault begins and ends, cut down to just beyond the plot. @param {Fault} fault */
+  #edges({ begin, end }) {
+    const { view, axis } = this.store;
+    const left = view.x(axis.position(begin));
+    const right = Math.max(left + 3, end === null ? Infinity : view.x(axis.position(end)));
+    return [left, right].map((x) => clamp(x, view.left - 8, view.left + view.width + 8));
+  }
+
+  /** Every lane in view or, if they lie closer than `room`, evenly spaced ones. @param {number} room */
+  *#lanes(room) {
+    const { view } = this.store;
+    const [first, last] = view.laneRange;
+    const stride = 2 ** Math.max(0, Math.ceil(Math.log2(room / view.laneHeight)));
+    for (let lane = Math.ceil(first / stride) * stride; lane <= last; lane += stride) yield lane;
+  }
+
+  /** @param {Pen} pen */
+  #paintNames(pen) {
+    const { view, lanes, run, chosenNodes } = this.store;
+    for (const lane of this.#lanes(view.laneHeight < 14 ? 24 : 14)) {
+      const node = run.nodes[lanes[lane]];
+      const title = shorten(nodeText(node), LONGEST_NAME);
+      const name = title.slice(0, node.name.length);
+      setFont(pen, 12, 600);
+      pen.fillStyle = chosenNodes.has(lanes[lane]) ? colours.accent : colours.ink;
+      pen.fillText(name, 14, view.y(lane));
+      const indent = 14 + Math.max(pen.measureText(name).width, 14);
+      setFont(pen, 12);
+      pen.fillStyle = colours.muted;
+      pen.fillText(title.slice(name.length), indent, view.y(lane));
+    }
+  }
+
+  /** @param {Pen} pen */
+  #paintRuler(pen) {
+    const { view, axis } = this.store;
+    setFont(pen, 11);
+    pen.fillStyle = colours.muted;
+    pen.strokeStyle = colours.grid;
+    const room = pen.measureText(timeText(axis.time(view.to))).width + 24;
+    for (const t of axis.ticks(view.from, view.to, Math.max(1, view.width / room))) {
+      const x = Math.round(view.x(axis.position(t))) + 0.5;
+      drawLine(pen, x, 7, x, view.top + view.height);
+      const fits = x + 8 + pen.measureText(timeText(t)).width < view.left + view.width;
+      if (fits) pen.fillText(timeText(t), x + 5, RULER / 2 + 1);
+    }
+  }
+
+  /** @param {Pen} pen */
+  #paintLanes(pen) {
+    const { view } = this.store;
+    pen.fillStyle = view.laneHeight < 14 ? colours.grid : colours.lane;
+    for (const lane of this.#lanes(view.laneHeight < 7 ? 24 : 7)) {
+      pen.fillRect(view.left, Math.floor(view.y(lane)), view.width, 1);
+    }
+  }
+
+  /** A fault's labelled bar, under the ruler. @param {Pen} pen @param {Band} band */
+  #paintBar(pen, { fault, row }) {
+    const { view } = this.store;
+    const [left, right] = this.#edges(fault);
+    if (right <= left) return;
+    const top = RULER + 2 + row * FAULT_ROW;
+    pen.fillStyle = faultColour(fault);
+    pen.globalAlpha = 0.14;
+    pen.beginPath();
+    pen.roundRect(left, top, right - left, FAULT_ROW - 3, 4);
+    pen.fill();
+    pen.globalAlpha = 1;
+    setFont(pen, 11, 600);
+    const start = Math.max(left, view.left) + 6;
+    const fits = Math.floor(
+      ((right - start - 4) / pen.measureText(fault.text).width) * fault.text.length,
+    );
+    if (fits > 2) pen.fillText(shorten(fault.text, fits), start, top + FAULT_ROW / 2 - 1);
+  }
+
+  /** A fault's tint along the lanes that it touches. @param {Pen} pen @param {Band} band */
+  #paintBand(pen, { fault, above, below }) {
+    const { view, laneOf, run } = this.store;
+    const [left, right] = this.#edges(fault);
+    if (right <= left) return;
+    pen.fillStyle = pen.strokeStyle = faultColour(fault);
+    if (fault.links.length >= run.links.length && run.links.length > 1) {
+      pen.globalAlpha = 0.05;
+      pen.fillRect(left, view.top, right - left, view.height);
+    } else {
+      const thick = clamp(view.laneHeight * 0.2, 0.75, 8);
+      const ys = (/** @type {number[]} */ nodes) =>
+        nodes.filter((node) => laneOf[node] >= 0).map((node) => view.y(laneOf[node]));
+      pen.globalAlpha = fault.node === null ? 0.16 : 0.28;
+      for (const y of ys(above)) pen.fillRect(left, y - thick, right - left, thick);
+      for (const y of ys(below)) pen.fillRect(left, y, right - left, thick);
+    }
+    pen.globalAlpha = 0.45;
+    pen.lineWidth = 1;
+    pen.setLineDash([3, 3]);
+    for (const x of [left, right]) drawLine(pen, x, view.top, x, view.top + view.height);
+    pen.setLineDash([]);
+    pen.globalAlpha = 1;
+    if (fault.node !== null && laneOf[fault.node] >= 0)
+      drawCross(pen, left, view.y(laneOf[fault.node]), 5);
+  }
+
+  /** The line at which a run failed. @param {Pen} pen */
+  #paintEnd(pen) {
+    const { view, axis, run } = this.store;
+    if (run.failures.length === 0) return;
+    const x = view.x(axis.position(run.ended));
+    pen.fillStyle = colours.bad;
+    pen.fillRect(x - 1, view.top, 2, view.height);
+    pen.globalAlpha = 0.1;
+    pen.fillRect(x, view.top, view.width, view.height);
+  }
+}
+
+/**
+ * A faulty link tints each of its two lanes on the side that faces the other; a crash tints both sides.
+ * @typedef {{fault: Fault, row: number, above: number[], below: number[]}} Band
+ */
+
+/** Puts each fault in the row that has been free the longest. @param {Run["faults"]} faults @returns {Band[]} */
+function stack(faults) {
+  /** @type {number[]} */
+  const freeFrom = [];
+  return faults.map((fault) => {
+    let row = freeFrom.indexOf(Math.min(...freeFrom));
+    if (!(freeFrom[row] <= fault.begin) && freeFrom.length < MOST_FAULT_ROWS) row = freeFrom.length;
+    freeFrom[row] = fault.end ?? Infinity;
+    const links = fault.node === null ? fault.links : [[fault.node]];
+    const [above, below] = [Math.max, Math.min].map((end) => [
+      ...new Set(links.map((link) => end(...link))),
+    ]);
+    return { fault, row, above, below };
+  });
+}

@@ -1,0 +1,140 @@
+// The run: what `export/html.rs` wrote into the page, unpacked.
+
+/**
+ * @typedef {object} Data
+ * @property {string} protocol
+ * @property {string} seed
+ * @property {[number, number]} size The whole network's nodes and links.
+ * @property {boolean} excerpt Whether the command filtered the trace.
+ * @property {boolean} gaps Whether its filter may have left out an event's cause.
+ * @property {[number, number]} window
+ * @property {number} ended
+ * @property {NetNode[]} nodes
+ * @property {Link[]} links
+ * @property {string[]} texts Rows refer to a string by its index here.
+ * @property {MessageRow[]} messages
+ * @property {[Mark["type"], number, number, number, number][]} marks
+ * @property {(Omit<Fault, "text" | "verb"> & {text: number, verb: number})[]} faults
+ * @property {{end: string, checks: Check[]} | null} verdict Null if the trace was cut off.
+ */
+
+/** @typedef {[number, number | null, number, number, number, number, number, number, Landing | null]} MessageRow */
+/** @typedef {[t: number, line: number, why: number | null]} Landing */
+/** @typedef {[number, number]} Link */
+/** @typedef {{name: string, holds: boolean | null, why?: string, node?: string}} Check */
+/** @typedef {{name: string, id: number, label?: string, latitude?: number, longitude?: number, x?: number, y?: number}} NetNode */
+/** @typedef {{name: string, count: number, rank: number}} Kind The commonest has rank 0. */
+
+/**
+ * @typedef {object} Fault
+ * @property {string} text
+ * @property {string} verb
+ * @property {number} begin
+ * @property {number | null} end
+ * @property {number | null} node
+ * @property {Link[]} links
+ * @property {boolean} oneWay
+ */
+
+/**
+ * @typedef {object} Common
+ * @property {number} index Its place in `Run.items`.
+ * @property {number} node Where it happens; a message's sender.
+ * @property {number} t Microseconds.
+ * @property {number} line Its line in the trace, which orders the events of one instant.
+ * @property {string} text A body or a value, as JSON, or a timer's name.
+ * @property {Item | null} cause What its node was handling.
+ * @property {number} x0 Where it begins on the axis.
+ * @property {number} x1 Where it ends on the axis.
+ */
+
+/**
+ * @typedef {object} Journey
+ * @property {"message"} type
+ * @property {number} number
+ * @property {number | null} original The number of the message that it is a copy of.
+ * @property {number} to
+ * @property {Kind} kind
+ * @property {number | null} landed When it was delivered or dropped.
+ * @property {number} arrival The line of its delivery, or Infinity.
+ * @property {string | null} dropped Why.
+ */
+
+/** @typedef {Common & Journey} Message */
+/** @typedef {Common & {type: "start" | "timer" | "input" | "output"}} Mark */
+/** @typedef {Message | Mark} Item */
+/** @typedef {ReturnType<typeof unpack>} Run */
+
+/** @param {Data} data */
+export function unpack({ texts, messages: messageRows, marks: markRows, faults, ...rest }) {
+  /** @type {Map<number, Kind>} */
+  const kindsByText = new Map();
+  const messages = messageRows.map((row) => {
+    let kind = kindsByText.get(row[4]);
+    if (!kind) kindsByText.set(row[4], (kind = { name: texts[row[4]], count: 0, rank: 0 }));
+    if (row[1] === null) kind.count++;
+    return unpackMessage(row, kind, texts);
+  });
+  const kinds = [...kindsByText.values()];
+  kinds.toSorted((a, b) => b.count - a.count).forEach((kind, rank) => (kind.rank = rank));
+
+  /** @type {Mark[]} */
+  const marks = markRows.map(([type, node, t, line, text]) => {
+    return { type, index: 0, node, t, line, text: texts[text], cause: null, x0: 0, x1: 0 };
+  });
+  const items = [...messages, ...marks].sort((a, b) => a.line - b.line);
+  items.forEach((item, index) => (item.index = index));
+
+  return {
+    ...rest,
+    kinds,
+    /** Messages and marks, in the order of the trace. */
+    items,
+    deliveries: messages.filter((m) => m.arrival < Infinity).sort((a, b) => a.arrival - b.arrival),
+    outputs: marks.filter((mark) => mark.type === "output"),
+    faults: faults.map((fault) => ({ ...fault, text: texts[fault.text], verb: texts[fault.verb] })),
+    failures: rest.verdict?.checks.filter((check) => check.holds === false) ?? [],
+  };
+}
+
+/** @param {MessageRow} row @param {Kind} kind @param {string[]} texts @returns {Message} */
+function unpackMessage([number, original, node, to, , body, t, line, landing], kind, texts) {
+  const why = landing?.[2] ?? null;
+  return {
+    type: "message",
+    index: 0,
+    node,
+    t,
+    line,
+    text: texts[body],
+    cause: null,
+    x0: 0,
+    x1: 0,
+    number,
+    original,
+    to,
+    kind,
+    landed: landing?.[0] ?? null,
+    arrival: landing && why === null ? landing[1] : Infinity,
+    dropped: why === null ? null : texts[why],
+  };
+}
+
+/** @param {Fault} fault @param {number} t */
+export function isActive(fault, t) {
+  return fault.begin <= t && t < (fault.end ?? Infinity);
+}
+
+/** @param {Fault} fault @param {Message} message */
+export function liesOnPath({ links, oneWay }, { node, to }) {
+  return links.some(([a, b]) => (a === node && b === to) || (!oneWay && a === to && b === node));
+}
+
+/** When a message waited on a held link, if it did. @param {Run} run @param {Message} message */
+export function holdOn(run, message) {
+  const landed = message.landed ?? Infinity;
+  return run.faults.find((fault) => {
+    const releases = message.dropped === null && landed === (fault.end ?? Infinity);
+    return fault.verb === "hold" && releases && message.t < landed && liesOnPath(fault, message);
+  });
+}

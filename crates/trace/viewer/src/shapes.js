@@ -1,0 +1,157 @@
+// The symbols, drawn the same way in the diagram, the network and the legend.
+
+import { element } from "./dom.js";
+import { freshPen } from "./surface.js";
+import { colours, faultColour, kindColour, kindDash, SANS } from "./theme.js";
+
+/** @import { Fault, Item, Kind, Mark } from "./data.js" */
+/** @import { Pen } from "./surface.js" */
+/** @typedef {[x0: number, y0: number, x1: number, y1: number]} Segment */
+
+/** @param {Pen} pen @param {number} size @param {number} weight */
+export function setFont(pen, size, weight = 400) {
+  pen.font = `${weight} ${size}px ${SANS}`;
+}
+
+/** @param {Pen} pen @param {Segment} segment */
+export function drawLine(pen, ...[x0, y0, x1, y1]) {
+  pen.beginPath();
+  pen.moveTo(x0, y0);
+  pen.lineTo(x1, y1);
+  pen.stroke();
+}
+
+/** @param {Pen} pen @param {number} x @param {number} y @param {number} radius @param {string} fill @param {string} [outline] */
+export function drawDisc(pen, x, y, radius, fill, outline) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fillStyle = fill;
+  pen.fill();
+  if (!outline) return;
+  pen.strokeStyle = outline;
+  pen.stroke();
+}
+
+/** @param {Pen} pen @param {number} x @param {number} y @param {number} size */
+export function drawCross(pen, x, y, size) {
+  pen.strokeStyle = colours.bad;
+  pen.lineWidth = size / 2;
+  drawLine(pen, x - size, y - size, x + size, y + size);
+  drawLine(pen, x - size, y + size, x + size, y - size);
+}
+
+/** @param {Pen} pen @param {number[][]} corners */
+function fillPolygon(pen, ...corners) {
+  pen.beginPath();
+  for (const [x, y] of corners) pen.lineTo(x, y);
+  pen.fill();
+}
+
+/** An arrowhead at the end of a segment. @param {Pen} pen @param {Segment} segment @param {number} size */
+export function drawHead(pen, [x0, y0, x, y], size) {
+  const scale = size / (Math.hypot(x - x0, y - y0) || 1);
+  const [dx, dy] = [(x - x0) * scale, (y - y0) * scale];
+  fillPolygon(
+    pen,
+    [x, y],
+    [x - dx - 0.38 * dy, y - dy + 0.38 * dx],
+    [x - dx + 0.38 * dy, y - dy - 0.38 * dx],
+  );
+}
+
+/** @param {Pen} pen @param {Mark["type"]} type @param {number} x @param {number} y @param {number} r */
+export function drawMark(pen, type, x, y, r) {
+  pen.lineWidth = r / 3.5;
+  pen.fillStyle = type === "output" ? colours.ink : colours.muted;
+  if (type === "output") {
+    const d = 1.3 * r;
+    fillPolygon(pen, [x - d, y], [x, y - d], [x + d, y], [x, y + d]);
+  } else if (type === "start") {
+    fillPolygon(pen, [x - r, y - 0.9 * r], [x + 0.7 * r, y], [x - r, y + 0.9 * r]);
+  } else if (type === "input") {
+    pen.fillRect(x - 0.75 * r, y - 0.75 * r, 1.5 * r, 1.5 * r);
+  } else {
+    drawDisc(pen, x, y, r, colours.card, colours.ink);
+    drawLine(pen, x, y - 0.65 * r, x, y + 0.1 * r);
+    drawLine(pen, x, y, x + 0.55 * r, y);
+  }
+}
+
+/** Keeps labels from covering each other: whichever asks first gets the room. */
+export class Labels {
+  /** @type {Segment[]} */
+  #taken = [];
+
+  /** @param {Pen} pen @param {Segment} bounds */
+  constructor(pen, bounds) {
+    this.pen = pen;
+    this.bounds = bounds;
+  }
+
+  /** @param {Segment} box */
+  reserve(...box) {
+    this.#taken.push(box);
+  }
+
+  /**
+   * Writes text on a small plate, centred on the first of some places that is free.
+   * @param {string} text
+   * @param {(half: number) => number[][]} places Given half of the plate's width.
+   * @param {string} ink @param {string} plate
+   */
+  write(text, places, ink, plate) {
+    const { pen, bounds } = this;
+    const half = pen.measureText(text).width / 2 + 4;
+    for (const [x, y] of places(half)) {
+      const [left, top, right, bottom] = [x - half, y - 7.5, x + half, y + 7.5];
+      if (left < bounds[0] || top < bounds[1] || right > bounds[2] || bottom > bounds[3]) continue;
+      if (this.#taken.some((b) => left < b[2] && b[0] < right && top < b[3] && b[1] < bottom))
+        continue;
+      this.reserve(left, top, right, bottom);
+      pen.beginPath();
+      pen.roundRect(left, top, 2 * half, 15, 4);
+      pen.fillStyle = plate;
+      pen.fill();
+      pen.fillStyle = ink;
+      pen.textAlign = "center";
+      pen.fillText(text, x, y + 0.5);
+      return;
+    }
+  }
+}
+
+/** A symbol to set among text. @param {(pen: Pen) => void} draw In a box of 20 by 14. */
+export function swatch(draw) {
+  const canvas = element("canvas", {});
+  Object.assign(canvas.style, { width: "20px", height: "14px" });
+  draw(freshPen(canvas, 20, 14));
+  return canvas;
+}
+
+/** @param {Kind} kind */
+export function kindSwatch(kind) {
+  return swatch((pen) => {
+    pen.strokeStyle = kindColour(kind);
+    pen.lineWidth = 3;
+    pen.setLineDash(kindDash(kind));
+    drawLine(pen, 1, 7, 19, 7);
+  });
+}
+
+/** @param {Mark["type"]} type */
+export function markSwatch(type) {
+  return swatch((pen) => drawMark(pen, type, 10, 7, 4.5));
+}
+
+/** @param {Pick<Fault, "verb">} fault */
+export function faultSwatch(fault) {
+  return swatch((pen) => {
+    pen.fillStyle = `${faultColour(fault)}60`;
+    pen.fillRect(1, 3, 18, 8);
+  });
+}
+
+/** @param {Item} item */
+export function itemSwatch(item) {
+  return item.type === "message" ? kindSwatch(item.kind) : markSwatch(item.type);
+}

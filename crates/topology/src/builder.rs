@@ -89,7 +89,8 @@ impl Builder {
     }
 }
 
-/// Keeps the first of each set of links between the same nodes, with the least latency that any of them has.
+/// Keeps the first of each set of links between the same nodes, with the least latency that any of
+/// them has.
 fn merge_parallel_links(Topology { links, latencies, origin, .. }: &mut Topology) {
     let unordered = |[a, b]: [NodeIndex; 2]| (a.min(b), a.max(b));
     let hash = |ends| FixedState::default().hash_one(unordered(ends));

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-/// Why a topology could not be built, or could not answer. Each message names the cause and what to do.
+/// Why a topology could not be built, or could not answer. Each message names the cause and what to
+/// do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

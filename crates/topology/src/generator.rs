@@ -190,7 +190,8 @@ impl fmt::Display for Generator {
     }
 }
 
-/// A whole number. One too large to hold saturates, so that it is refused as past the limit and not as misspelt.
+/// A whole number. One too large to hold saturates, so that it is refused as past the limit and not
+/// as misspelt.
 fn number(text: &str) -> Option<u32> {
     match text.trim().parse::<u32>() {
         Ok(number) => Some(number),

@@ -35,11 +35,12 @@ pub enum Position {
 type Point = [f64; 3];
 
 impl Topology {
-    /// For each link, the time that light in fibre takes along the great circle between its ends, in whole
-    /// microseconds and at least one.
+    /// For each link, the time that light in fibre takes along the great circle between its ends,
+    /// in whole microseconds and at least one.
     ///
-    /// A node without a latitude and longitude is taken to lie amid its neighbours: a junction between two cities is
-    /// half way, and a stub is where it attaches. Show users [`geo_note`](Self::geo_note), which says when that was done.
+    /// A node without a latitude and longitude is taken to lie amid its neighbours: a junction
+    /// between two cities is half way, and a stub is where it attaches. Show users
+    /// [`geo_note`](Self::geo_note), which says when that was done.
     ///
     /// # Errors
     ///
@@ -65,7 +66,8 @@ impl Topology {
         self.links.iter().map(latency).collect()
     }
 
-    /// A sentence for users on the nodes whose places [`geo_latencies`](Self::geo_latencies) estimates, if there are any.
+    /// A sentence for users on the nodes whose places [`geo_latencies`](Self::geo_latencies)
+    /// estimates, if there are any.
     pub fn geo_note(&self) -> Option<String> {
         let missing = self.nodes().filter(|&node| self.point(node).is_none());
         let count = missing.clone().count();
@@ -91,7 +93,8 @@ fn length(vector: [f64; 3]) -> f64 {
     vector.iter().map(|part| part * part).sum::<f64>().sqrt()
 }
 
-/// Spreads outwards from the known points, then moves each estimate to the middle of its neighbours.
+/// Spreads outwards from the known points, then moves each estimate to the middle of its
+/// neighbours.
 fn estimate_missing(links: &[[NodeIndex; 2]], points: &mut [Option<Point>]) {
     let mut neighbours = vec![Vec::new(); points.len()];
     for [a, b] in links.iter().map(|ends| ends.map(NodeIndex::index)) {

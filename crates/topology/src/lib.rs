@@ -1,7 +1,7 @@
 //! The networks that hustings runs on: generated graphs, and graphs read from files.
 //!
-//! Read [`Spec`] first, which says where a network comes from, and then [`Topology`], the simple undirected graph that
-//! it builds. This crate knows nothing of protocols or of time passing.
+//! Read [`Spec`] first, which says where a network comes from, and then [`Topology`], the simple
+//! undirected graph that it builds. This crate knows nothing of protocols or of time passing.
 //!
 //! ```
 //! use hustings_topology::{Spec, TableOptions};

@@ -10,8 +10,12 @@ use crate::generator::pairs;
 /// Keeps these draws apart from whatever else is drawn from the same seed.
 const PURPOSE: u64 = u64::from_be_bytes(*b"topology");
 
-/// Fills the empty `links` with a tree, in which each node joins an earlier one, and then with other links, all equally
-/// likely, up to `count`. Under one seed a smaller tree is part of a larger one, which helps a shrinker.
+/// About how many pairs can be visited in the time that one takes to draw and look up.
+const VISITS_PER_DRAW: u64 = 32;
+
+/// Fills the empty `links` with a tree, in which each node joins an earlier one, and then with
+/// other links, all equally likely, up to `count`. Under one seed a smaller tree is part of a
+/// larger one, which helps a shrinker.
 pub(crate) fn connected(nodes: u32, count: u64, seed: u64, links: &mut Vec<[NodeIndex; 2]>) {
     let mut rng = SplitMix64::seed_from_u64(seed ^ PURPOSE);
     links.extend(
@@ -19,14 +23,15 @@ pub(crate) fn connected(nodes: u32, count: u64, seed: u64, links: &mut Vec<[Node
     );
     let wanted = count - links.len() as u64;
     let free = pairs(nodes.into()) - links.len() as u64;
-    if wanted * 8 > free {
+    if wanted * VISITS_PER_DRAW > free {
         select_pairs(nodes, wanted, free, &mut rng, links);
     } else {
         draw_pairs(nodes, wanted, &mut rng, links);
     }
 }
 
-/// For dense graphs: visits each free pair once, and takes it with the chance that leaves just enough (Knuth's Algorithm S).
+/// For dense graphs: visits each free pair once, and takes it with the chance that leaves just
+/// enough (Knuth's Algorithm S).
 fn select_pairs(
     nodes: u32,
     mut wanted: u64,
@@ -59,7 +64,8 @@ fn draw_pairs(nodes: u32, wanted: u64, rng: &mut SplitMix64, links: &mut Vec<[No
     }
 }
 
-/// A number below `bound`. The arithmetic is spelt out so that no upgrade of a library changes what a seed means.
+/// A number below `bound`. The arithmetic is spelt out so that no upgrade of a library changes what
+/// a seed means.
 fn below(rng: &mut SplitMix64, bound: u64) -> u64 {
     ((u128::from(rng.next_u64()) * u128::from(bound)) >> 64) as u64
 }

@@ -15,7 +15,8 @@ use crate::{Error, TableOptions, Topology, inline, read};
 /// | `links:a-b,b-c,d` | these links, and `d` alone |
 /// | `file:PATH`, or anything else | the file at that path |
 ///
-/// Parsing checks a generator against the limits, and touches no file. What is displayed parses back to the same spec.
+/// Parsing checks a generator against the limits, and touches no file. What is displayed parses
+/// back to the same spec.
 ///
 /// ```
 /// use hustings_topology::{Spec, TableOptions};
@@ -41,13 +42,14 @@ impl Spec {
         Self(Source::File(path.into()))
     }
 
-    /// The `links:` form of a topology. It keeps the names and the order of nodes and links, but not labels,
-    /// coordinates, latencies or the fact of being a hypercube.
+    /// The `links:` form of a topology. It keeps the names and the order of nodes and links, but
+    /// not labels, coordinates, latencies or the fact of being a hypercube.
     pub fn inline(topology: &Topology) -> Self {
         Self(Source::Inline(inline::write(topology)))
     }
 
-    /// Builds the network. Only `tree:` and `random:` use `seed`, and only edge lists and CSV files use `table`.
+    /// Builds the network. Only `tree:` and `random:` use `seed`, and only edge lists and CSV files
+    /// use `table`.
     ///
     /// # Errors
     ///
@@ -72,8 +74,9 @@ impl Spec {
         if let Source::File(path) = &self.0 { Some(path) } else { None }
     }
 
-    /// A handful of smaller members of the same generator's family, smallest first, for a shrinker to try. Each has
-    /// fewer nodes, or as many nodes and fewer links. A file or a list of links has none.
+    /// A handful of smaller members of the same generator's family, smallest first, for a shrinker
+    /// to try. Each has fewer nodes, or as many nodes and fewer links. A file or a list of
+    /// links has none.
     pub fn smaller(&self) -> Vec<Self> {
         let Source::Generator(generator) = self.0 else { return Vec::new() };
         generator.smaller().into_iter().map(|smaller| Self(Source::Generator(smaller))).collect()

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::error::quoted;
+use crate::names::Names;
 use crate::{Format, NodeIndex, Position, Topology};
 
 /// What `hustings topology` prints: `Display` for people, `Serialize` for scripts.
@@ -64,6 +66,7 @@ impl Topology {
         let on_globe =
             positions.clone().filter(|position| matches!(position, Position::Globe { .. })).count();
         let micros = self.latencies.iter().flatten().map(|latency| latency.as_micros() as u64);
+        let warnings = [shadowed_label(self), look_alikes(self), self.geo_note()];
         Summary {
             format: self.origin.format,
             nodes: self.node_count,
@@ -83,9 +86,38 @@ impl Topology {
             on_plane: positions.count() - on_globe,
             latencies: micros.clone().count(),
             latency_range_us: micros.clone().min().zip(micros.max()).map(Into::into),
-            notes: self.origin.notes.iter().cloned().chain(self.geo_note()).collect(),
+            notes: self
+                .origin
+                .notes
+                .iter()
+                .cloned()
+                .chain(warnings.into_iter().flatten())
+                .collect(),
         }
     }
+}
+
+/// NetworkX numbers a GML file's nodes from 0 and keeps the user's own numbers as labels, which
+/// then mislead.
+fn shadowed_label(topology: &Topology) -> Option<String> {
+    let names = topology.names.as_ref()?;
+    let label = topology.labels.iter().find(|label| names.find(label).is_some())?;
+    Some(format!(
+        "{} is one node's id and another's label; it names the node with that id",
+        quoted(label)
+    ))
+}
+
+/// Names that differ only in case or spacing are two nodes, which in a typed file is often a slip.
+fn look_alikes(topology: &Topology) -> Option<String> {
+    let names = topology.names.as_ref()?;
+    let mut folded = Names::default();
+    (0..).zip(names.iter()).find_map(|(number, name)| {
+        let first = folded.intern(&name.to_lowercase().replace(char::is_whitespace, ""));
+        (first != number).then(|| {
+            format!("{} and {} are different nodes", quoted(names.get(first)), quoted(name))
+        })
+    })
 }
 
 /// By union-find, which needs no adjacency lists.
@@ -144,6 +176,6 @@ impl fmt::Display for Summary {
     }
 }
 
-pub(crate) fn count(number: usize, noun: &str) -> String {
+fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -20,7 +20,8 @@ impl NodeIndex {
 
 /// A simple undirected graph: no link joins a node to itself, and no two links join the same nodes.
 ///
-/// It is a flat list of links, eight bytes each. Generated nodes are named by their numbers and store nothing.
+/// It is a flat list of links, eight bytes each. Generated nodes are named by their numbers and
+/// store nothing.
 ///
 /// ```
 /// use hustings_topology::Topology;
@@ -55,8 +56,8 @@ pub(crate) struct Origin {
 }
 
 impl Topology {
-    /// The graph with these links, its nodes in order of first mention. Repeated links merge, and a link from a node to
-    /// itself only declares the node.
+    /// The graph with these links, its nodes in order of first mention. Repeated links merge, and a
+    /// link from a node to itself only declares the node.
     ///
     /// # Panics
     ///
@@ -106,12 +107,14 @@ impl Topology {
         *self.positions.get(node.index())?
     }
 
-    /// Each link's own `latency` in the file, in the order of [`links`](Self::links); `None` if no link has one.
+    /// Each link's own `latency` in the file, in the order of [`links`](Self::links); `None` if no
+    /// link has one.
     pub fn link_latencies(&self) -> Option<&[Option<Duration>]> {
         (!self.latencies.is_empty()).then_some(&self.latencies)
     }
 
-    /// `D`, if this is `hypercube:D`. Its links are then listed dimension by dimension, lowest bit first.
+    /// `D`, if this is `hypercube:D`. Its links are then listed dimension by dimension, lowest bit
+    /// first.
     pub fn hypercube_dimension(&self) -> Option<u32> {
         self.hypercube_dimension
     }

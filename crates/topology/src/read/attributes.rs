@@ -1,4 +1,5 @@
-//! The attributes that are kept, under the names that files give them. Every reader shares these rules.
+//! The attributes that are kept, under the names that files give them. Every reader shares these
+//! rules.
 
 use std::time::Duration;
 

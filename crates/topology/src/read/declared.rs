@@ -12,7 +12,8 @@ use crate::names::Names;
 /// Keeps nodes in the order of their declarations, and links in the order of the file.
 pub(super) struct Declared<'b> {
     pub(super) builder: &'b mut Builder,
-    /// The links from the first one with an end not yet declared. Their ends are numbers in `waiting_names`.
+    /// The links from the first one with an end not yet declared. Their ends are numbers in
+    /// `waiting_names`.
     waiting: Vec<(usize, [u32; 2], Option<Duration>)>,
     waiting_names: Names,
 }

@@ -39,7 +39,8 @@ impl fmt::Display for Format {
     }
 }
 
-/// Formats that would pass for an edge list and give the wrong graph: a name, extensions, and how such a file begins.
+/// Formats that would pass for an edge list and give the wrong graph: a name, extensions, and how
+/// such a file begins.
 const FOREIGN: [(&str, &[&str], &[&str]); 7] = [
     ("a Pajek file", &["paj"], &["*vertices", "*network"]),
     ("a Matrix Market file", &["mtx"], &["%%matrixmarket"]),
@@ -54,16 +55,22 @@ const FOREIGN: [(&str, &[&str], &[&str]); 7] = [
 pub(super) const CONVERT: &str =
     "save the network as GraphML, GML, DOT, node-link JSON, CSV or an edge list";
 
-/// The format that the text plainly has, else the one that the extension names. Every table counts as [`Format::Csv`]
-/// until its separator is known.
+/// The format that the text plainly has, else the one that the extension names. Every table counts
+/// as [`Format::Csv`] until its separator is known.
 pub(super) fn choose(path: &Path, text: &str) -> Result<Format, String> {
     let start = text.trim_start();
     if let Some(format) = from_content(start) {
         return Ok(format);
     }
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let below_comments = start
+        .lines()
+        .find(|line| !line.starts_with("c ") && !line.starts_with('%') && *line != "c");
     let begins = |opening: &&str| {
-        start.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening))
+        let mut tops = [start, below_comments.unwrap_or_default()]
+            .into_iter()
+            .filter_map(|top| top.get(..opening.len()));
+        tops.any(|top| top.eq_ignore_ascii_case(opening))
     };
     for (name, extensions, openings) in FOREIGN {
         if extensions.contains(&&*extension) || openings.iter().any(begins) {

@@ -24,7 +24,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
         graphs: 0,
         graph: Declared::new(builder),
     };
-    reader.children(|reader, root| match root.name() {
+    reader.walk(None, None, &mut |reader, root| match root.name() {
         "graphml" => reader.document(root),
         other => Err(Problem::at(
             root.at,
@@ -188,11 +188,7 @@ impl<'t> Graphml<'t, '_> {
         self.walk(Some(parent), None, &mut visit)
     }
 
-    /// The same for the elements at the top of the file.
-    fn children(&mut self, mut visit: impl FnMut(&mut Self, &Element<'t>) -> Parsed) -> Parsed {
-        self.walk(None, None, &mut visit)
-    }
-
+    /// Reads to the end of `parent`, or of the file, and gathers its text if asked to.
     fn walk(
         &mut self,
         parent: Option<&Element<'t>>,

@@ -1,4 +1,5 @@
-//! Topology files. This module turns bytes into text and picks a reader; each reader feeds a [`Builder`].
+//! Topology files. This module turns bytes into text and picks a reader; each reader feeds a
+//! [`Builder`].
 
 mod attributes;
 mod declared;
@@ -92,8 +93,8 @@ fn load(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 impl Topology {
-    /// Reads a topology file that is already in memory, as from `include_bytes!`. The extension of `name` helps to tell
-    /// the format, and errors cite it.
+    /// Reads a topology file that is already in memory, as from `include_bytes!`. The extension of
+    /// `name` helps to tell the format, and errors cite it.
     ///
     /// ```
     /// use hustings_topology::{TableOptions, Topology};
@@ -148,7 +149,6 @@ fn parse(path: &Path, text: &str, options: &TableOptions) -> Parsed<Topology> {
     }
     let mut topology = builder.finish();
     topology.origin.format = Some(format);
-    topology.origin.notes.extend(shadowed_label(&topology));
     Ok(topology)
 }
 
@@ -164,16 +164,6 @@ fn legible(topology: Topology, text: &str) -> Parsed<Topology> {
         }),
         None => Ok(topology),
     }
-}
-
-/// NetworkX numbers a GML file's nodes from 0 and keeps the user's own numbers as labels, which then mislead.
-fn shadowed_label(topology: &Topology) -> Option<String> {
-    let names = topology.names.as_ref()?;
-    let label = topology.labels.iter().find(|label| names.find(label).is_some())?;
-    Some(format!(
-        "{} is one node's id and another's label; it names the node with that id",
-        quoted(label)
-    ))
 }
 
 fn line_of(text: &str, at: usize) -> usize {

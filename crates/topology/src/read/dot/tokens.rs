@@ -124,7 +124,8 @@ impl<'t> Tokens<'t> {
         }
     }
 
-    /// Graphviz would split `10.0.0.1`, `5ms` and `sw-1` in two. The first two are read whole and the last is refused.
+    /// Graphviz would split `10.0.0.1`, `5ms` and `sw-1` in two. The first two are read whole and
+    /// the last is refused.
     fn word(&mut self) -> Parsed<Token<'t>> {
         let in_word = |c: char| {
             c.is_ascii_alphanumeric()

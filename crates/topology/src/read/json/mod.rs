@@ -1,4 +1,5 @@
-//! Node-link JSON: a list of nodes and a list of links, as d3, NetworkX, NetJSON and their like write them.
+//! Node-link JSON: a list of nodes and a list of links, as d3, NetworkX, NetJSON and their like
+//! write them.
 
 mod value;
 
@@ -22,6 +23,7 @@ const WRAPPERS: [&str; 6] =
 const WRAPPING: usize = 2;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
+    let text = &*value::without_nan(text);
     let (node_list, link_list) = lists(Value::parse(text)?, WRAPPING)?.ok_or_else(|| {
         "the JSON has no list of `links` or `edges`; save it in node-link form, as d3 and NetworkX do".to_owned()
     })?;
@@ -192,8 +194,8 @@ fn reference(end: Value<'_>) -> Parsed<Value<'_>> {
     Ok(found.into_iter().flatten().next().unwrap_or(end))
 }
 
-/// The place in `nodes` of each link's ends. Files refer to nodes by id, by place or by name, and do not say which: the
-/// first of these that fits every end is the one.
+/// The place in `nodes` of each link's ends. Files refer to nodes by id, by place or by name, and
+/// do not say which: the first of these that fits every end is the one.
 fn resolve<'t>(
     text: &str,
     nodes: &[Node],

@@ -46,15 +46,39 @@ impl<'t> Value<'t> {
         }
     }
 
-    /// Visits an object's members with their keys, or an array's elements with none. Other values have nothing to visit.
+    /// Visits an object's members with their keys, or an array's elements with none. Other values
+    /// have nothing to visit.
     pub(super) fn each(self, visit: impl FnMut(Option<&str>, Self) -> Parsed) -> Parsed {
         let mut each = Each { visit, outcome: Ok(()) };
         if self.is_object() || self.is_array() {
-            // The text is well formed, so this fails only when the visit stops early, and `outcome` says why.
+            // The text is well formed, so this fails only when the visit stops early, and `outcome`
+            // says why.
             let _ = serde_json::Deserializer::from_str(self.0).deserialize_any(&mut each);
         }
         each.outcome
     }
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. This blanks them, and leaves all else
+/// where it was.
+pub(super) fn without_nan(text: &str) -> Cow<'_, str> {
+    const BLANKS: [(&str, &str); 3] =
+        [("NaN", r#""" "#), ("-Infinity", "null     "), ("Infinity", "null    ")];
+    if !BLANKS.iter().any(|(word, _)| text.contains(word)) {
+        return text.into();
+    }
+    let mut in_string = false;
+    let blank = |part: &str| {
+        let outside = !in_string;
+        // An odd number of backslashes escapes the quote that ends this part.
+        let backslashes = part.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        in_string ^= backslashes % 2 == 0;
+        BLANKS
+            .iter()
+            .filter(|_| outside)
+            .fold(part.to_owned(), |part, (word, blank)| part.replace(word, blank))
+    };
+    text.split_inclusive('"').map(blank).collect::<String>().into()
 }
 
 struct Each<F> {

@@ -1,7 +1,7 @@
 //! Which columns hold the ends of a link, going by their headings.
 
 use super::rows::Row;
-use crate::error::quoted;
+
 use crate::read::attributes::LatencyField;
 
 /// Headings of the one end and of the other, the most telling first.
@@ -25,9 +25,9 @@ const NOUNS: [&str; 20] = [
 ];
 
 /// Headings of columns that hold something else.
-const NOT_ENDS: [&str; 14] = [
-    "", "id", "index", "no", "row", "edge", "edgeid", "link", "linkid", "weight", "cost", "type",
-    "time", "date",
+const NOT_ENDS: &[&str] = &[
+    "", "id", "label", "index", "no", "row", "edge", "edgeid", "link", "linkid", "weight", "cost",
+    "type", "time", "date",
 ];
 
 /// What a row would say of the ends, if it were the header.
@@ -125,18 +125,16 @@ pub(super) fn chosen(columns: &[String; 2], header: Option<&Row>) -> Option<[usi
     Some([find(columns[0].trim())?, find(columns[1].trim())?])
 }
 
-/// The columns that a header names, else the first two unless it says that they hold something else.
-pub(super) fn under(header: &Row) -> Result<[usize; 2], String> {
-    let other = |column| {
-        let heading = header.cell(column);
-        NOT_ENDS.contains(&&*squeezed(heading)) || LatencyField::named(heading).is_some()
-    };
-    let columns = match Headings::of(header) {
-        Some(headings) => headings.columns(),
-        None => (header.width() <= 2 || !(other(0) || other(1))).then_some([0, 1]),
-    };
-    columns.ok_or_else(|| {
-        let headings = quoted(&header.cells().collect::<Vec<_>>().join(", "));
-        format!("cannot tell which of the columns {headings} hold the ends of a link; name two with --columns A,B")
-    })
+/// The columns that a header names, else the `first` two unless it says that they hold something
+/// else.
+pub(super) fn under(header: &Row, first: [usize; 2]) -> Option<[usize; 2]> {
+    if let Some(headings) = Headings::of(header) {
+        return headings.columns();
+    }
+    let [a, b] = first.map(|column| squeezed(header.cell(column)));
+    let other =
+        |heading: &str| NOT_ENDS.contains(&heading) || LatencyField::named(heading).is_some();
+    // `id,parent` lists links, but `id,name` lists nodes.
+    let id_is_an_end = header.filled() == 2 && a == "id" && b != "name";
+    ((id_is_an_end || !other(&a)) && !other(&b)).then_some(first)
 }

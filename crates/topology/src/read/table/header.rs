@@ -14,8 +14,8 @@ const SAMPLE: usize = 200;
 
 /// The first rows of a table.
 pub(super) struct Top<'t> {
-    table: Table<'t>,
-    options: &'t TableOptions,
+    pub(super) table: Table<'t>,
+    pub(super) options: &'t TableOptions,
     /// Without comments.
     pub(super) rows: Vec<Row>,
     /// The comment just above the first row.
@@ -43,6 +43,15 @@ impl<'t> Top<'t> {
         Ok(top)
     }
 
+    /// The first two columns that are in use: a sheet may have empty ones.
+    pub(super) fn first_columns(&self) -> [usize; 2] {
+        let rows: Vec<_> = self.rows.iter().filter(|row| row.filled() >= 2).collect();
+        let width = rows.iter().map(|row| row.width()).max().unwrap_or(0);
+        let mut used =
+            (0..width).filter(|&column| rows.iter().any(|row| !row.cell(column).is_empty()));
+        [used.next().unwrap_or(0), used.next().unwrap_or(1)]
+    }
+
     /// The header, if there is one, and the place in `rows` of the first link.
     pub(super) fn split(&self) -> Parsed<(Option<&Row>, usize)> {
         if self.options.header != Some(false)
@@ -50,18 +59,8 @@ impl<'t> Top<'t> {
         {
             return Ok((Some(&self.rows[header]), header + 1));
         }
-        let fits =
-            |comment: &&Row| self.rows.first().is_some_and(|row| row.width() <= comment.width());
-        let short = |comment: &&Row| {
-            self.table.separator.is_some() || comment.width() == self.rows[0].width()
-        };
-        let comment = self
-            .comment
-            .as_ref()
-            .filter(fits)
-            .filter(short)
-            .filter(|row| self.plain_columns(row).is_some());
-        let mut header = comment.filter(|_| self.options.header != Some(false));
+        let comment = self.comment_header();
+        let mut header = comment;
         for (place, row) in self.rows.iter().enumerate().take(PREAMBLE) {
             let is_title = row.filled() < 2 && !self.resembles_links(place, [0, 0]);
             let verdict = match self.options.header {
@@ -75,7 +74,7 @@ impl<'t> Top<'t> {
                 _ => Verdict::Link,
             };
             match verdict {
-                Verdict::Link => return Ok((header, place)),
+                Verdict::Link => return Ok((header.filter(|header| header.filled() >= 2), place)),
                 Verdict::NotLink => header = Some(row),
                 Verdict::Unsure => {
                     let why = format!(
@@ -90,7 +89,20 @@ impl<'t> Top<'t> {
         Err(why.to_owned().into())
     }
 
-    /// Whether the row at `place` is a link just because `header` is above it. A title may be above the real header.
+    /// The comment above the first row, if it has plain headings that line up with that row, as in
+    /// `# weight from to`.
+    fn comment_header(&self) -> Option<&Row> {
+        let (comment, first) = self.comment.as_ref().zip(self.rows.first())?;
+        let lines_up = match self.table.separator {
+            Some(_) => comment.width() >= first.width(),
+            None => comment.width() == first.width() && !comment.cell(0).ends_with(':'),
+        };
+        (lines_up && self.options.header != Some(false) && self.plain_columns(comment).is_some())
+            .then_some(comment)
+    }
+
+    /// Whether the row at `place` is a link just because `header` is above it. A title may be above
+    /// the real header.
     fn is_settled(&self, header: &Row, place: usize) -> bool {
         let row = &self.rows[place];
         Headings::of(header).is_some()
@@ -109,7 +121,8 @@ impl<'t> Top<'t> {
         }
     }
 
-    /// The first row with headings such as `source` and `target`, unless those are nodes or there are links above it.
+    /// The first row with headings such as `source` and `target`, unless those are nodes or there
+    /// are links above it.
     fn plain_header(&self) -> Parsed<Option<usize>> {
         // `Links from Oslo to Bergen` has the words, but is wider than the table.
         let is_prose = |place: usize| {
@@ -127,7 +140,9 @@ impl<'t> Top<'t> {
         };
         if self.options.header.is_none() {
             for above in (0..=place).filter(|&above| self.rows[above].filled() >= 2) {
-                if self.recurring(above, ends)? == 2 {
+                let like_a_link =
+                    above < place && self.rows[above].width() == self.rows[place].width();
+                if self.recurring(above, ends)? >= if like_a_link { 1 } else { 2 } {
                     return Ok(None);
                 }
             }
@@ -141,7 +156,12 @@ impl<'t> Top<'t> {
         let chosen =
             self.options.columns.as_ref().and_then(|columns| columns::chosen(columns, None));
         let numbered = Headings::of(row).and_then(Headings::columns);
-        let ends = chosen.or(numbered).unwrap_or([0, 1]);
+        let ends = chosen.or(numbered).unwrap_or_else(|| self.first_columns());
+        if row.filled() >= 2
+            && ends.iter().any(|&end| end < row.width() && row.cell(end).is_empty())
+        {
+            return Ok(Verdict::NotLink);
+        }
         if place + 1 == self.rows.len() {
             return Ok(if numbered.is_some() && place > 0 {
                 Verdict::Unsure

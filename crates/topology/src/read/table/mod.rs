@@ -1,6 +1,7 @@
 //! Edge lists and CSV files: a link to a row.
 //!
-//! A table does not say how it is laid out, so most of this module finds that out, and stops to ask where it cannot.
+//! A table does not say how it is laid out, so most of this module finds that out, and stops to ask
+//! where it cannot.
 
 mod columns;
 mod header;
@@ -12,7 +13,7 @@ use std::time::Duration;
 use header::Top;
 use rows::{Row, Table};
 
-use super::attributes::{LatencyField, decimal};
+use super::attributes::{LatencyField, decimal, is_blank};
 use super::format::CONVERT;
 use super::{At, Format, Parsed};
 use crate::builder::Builder;
@@ -21,7 +22,8 @@ use crate::error::quoted;
 /// What an edge list or a CSV file cannot always say for itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TableOptions {
-    /// Whether the first row, below any title, is a header: `--header yes|no`. By default the rows decide.
+    /// Whether the first row, below any title, is a header: `--header yes|no`. By default the rows
+    /// decide.
     pub header: Option<bool>,
     /// The columns that hold a link's ends, by name or by number from 1: `--columns A,B`.
     pub columns: Option<[String; 2]>,
@@ -44,7 +46,7 @@ pub(super) fn read(text: &str, options: &TableOptions, builder: &mut Builder) ->
         builder.note(&format!("{} was skipped as a title", title.shown()));
     }
     if let Some(first) = links.first() {
-        let layout = Layout::new(table, options, header, links)?;
+        let layout = Layout::new(&top, header, links)?;
         table.rows(first.at, |row| layout.add(row, builder).at(row.at).map(|()| true))?;
     }
     Ok(if separator.is_some() { Format::Csv } else { Format::EdgeList })
@@ -55,7 +57,8 @@ struct Layout<'r> {
     header: Option<&'r Row>,
     ends: [usize; 2],
     latency: Option<(usize, LatencyField)>,
-    /// The first link, which the others should be like. `None` once the user has chosen the columns.
+    /// The first link, which the others should be like. `None` once the user has chosen the
+    /// columns.
     model: Option<&'r Row>,
     /// Whether spaces separate the cells.
     spaced: bool,
@@ -63,45 +66,17 @@ struct Layout<'r> {
 }
 
 impl<'r> Layout<'r> {
-    fn new(
-        table: Table,
-        options: &TableOptions,
-        header: Option<&'r Row>,
-        links: &'r [Row],
-    ) -> Parsed<Self> {
-        let top = header.unwrap_or(&links[0]);
-        let ends = match (&options.columns, header) {
-            (Some(names), _) => {
-                let width = links.iter().chain(header).map(Row::width).max().unwrap_or(0);
-                let ends =
-                    columns::chosen(names, header).filter(|&[a, b]| a != b && a.max(b) < width);
-                ends.ok_or_else(|| {
-                    let (names, row) = (quoted(&names.join(",")), top.shown());
-                    format!("{names} are not two columns of {row}; give --columns two headings, or two numbers from 1")
-                })
-            }
-            (None, _) if is_matrix(header, links) => {
-                Err(format!("this looks like an adjacency matrix; {CONVERT}"))
-            }
-            (None, Some(header)) => columns::under(header),
-            // A sheet may begin with empty columns.
-            (None, None) => {
-                let empty = links
-                    .iter()
-                    .map(|row| row.cells().take_while(|cell| cell.is_empty()).count())
-                    .min();
-                Ok([0, 1].map(|column| column + empty.unwrap_or(0)))
-            }
-        };
+    fn new(top: &Top, header: Option<&'r Row>, links: &'r [Row]) -> Parsed<Self> {
+        let Top { table, options, .. } = top;
         let mut headings = header.into_iter().flat_map(Row::cells).enumerate();
         Ok(Self {
             header,
-            ends: ends.at(top.at)?,
+            ends: ends(top, header, links).at(header.unwrap_or(&links[0]).at)?,
             latency: headings
                 .find_map(|(column, heading)| Some((column, LatencyField::named(heading)?))),
             model: links.iter().find(|row| row.filled() >= 2).filter(|_| options.columns.is_none()),
             spaced: table.separator.is_none(),
-            has_comments: table.text[links[0].at..].contains("\n#") || table.text.starts_with('#'),
+            has_comments: table.text.contains("\n#") || table.text.starts_with('#'),
         })
     }
 
@@ -109,11 +84,24 @@ impl<'r> Layout<'r> {
         // Files that were joined end to end repeat their header.
         let is_header =
             |header: &Row| self.ends.iter().all(|&end| row.cell(end) == header.cell(end));
+        if row.comment {
+            builder.note(
+                "lines among the links that begin with `#`, `%` or `//` were skipped as comments",
+            );
+        }
         if row.comment || self.header.is_some_and(is_header) {
             return Ok(());
         }
         match self.ends.map(|column| node_name(row.cell(column))) {
+            [_, ""] if self.lists_neighbours(builder) => {
+                Err(format!("this looks like an adjacency list; {CONVERT}"))
+            }
             [name, ""] | ["", name] => lone_node(row, name, builder),
+            [a, b] if is_gap(a, b) || is_gap(b, a) => Err(lacks_an_end(row)),
+            [a, _] if a.starts_with('(') && !a.contains(')') => Err(format!(
+                "{} is cut off by a separator; put such names in double quotes",
+                quoted(a)
+            )),
             [_, b] if b.starts_with('#') && self.has_comments => Err(format!(
                 "{} is a name, but lines that begin with `#` are skipped as comments; rename such nodes",
                 quoted(b)
@@ -126,7 +114,15 @@ impl<'r> Layout<'r> {
         }
     }
 
-    /// More cells than expected may be a name with the separator in it, a row's number, or a list of neighbours.
+    /// An adjacency list has names beyond its second column, as well as rows of one name.
+    fn lists_neighbours(&self, builder: &Builder) -> bool {
+        let third =
+            self.model.filter(|_| self.header.is_none()).map(|model| model.cell(self.ends[1] + 1));
+        third.is_some_and(|third| builder.find(third).is_some())
+    }
+
+    /// More cells than expected may be a name with the separator in it, a row's number, or a list
+    /// of neighbours.
     fn check_width(&self, row: &Row) -> Result<(), String> {
         let Some(model) = self.model else { return Ok(()) };
         let width = row.width();
@@ -163,6 +159,35 @@ impl<'r> Layout<'r> {
     }
 }
 
+/// The columns that hold the ends of a link.
+fn ends(top: &Top, header: Option<&Row>, links: &[Row]) -> Result<[usize; 2], String> {
+    let width = links.iter().map(Row::width).max().unwrap_or(0);
+    let shown = header.unwrap_or(&links[0]).shown();
+    if let Some(names) = &top.options.columns {
+        return columns::chosen(names, header).filter(|&[a, b]| a != b && a.max(b) < width).ok_or_else(|| {
+let names = quoted(&names.join(","));
+format!("{names} are not two columns of {shown}; give --columns two headings, or two numbers from 1")
+});
+    }
+    if is_matrix(header, links) {
+        return Err(format!("this looks like an adjacency matrix; {CONVERT}"));
+    }
+    let first = top.first_columns();
+    let ends = match header {
+        // Headings with spaces in them do not line up with columns that spaces separate.
+        Some(header) if top.table.separator.is_none() && header.width() > width => {
+            (width == 2 || columns::under(header, first) == Some(first)).then_some(first)
+        }
+        Some(header) => columns::under(header, first),
+        None => Some(first),
+    };
+    ends.ok_or_else(|| {
+        format!(
+            "cannot tell which columns of {shown} hold a link's ends; name two with --columns A,B"
+        )
+    })
+}
+
 /// NetworkX ends each row with the link's attributes: `{'weight': 3, 'latency': '5ms'}`.
 fn latency_in_dict(cell: &str) -> Option<(LatencyField, &str)> {
     const AROUND: [char; 5] = [' ', '\'', '"', '{', '}'];
@@ -174,13 +199,25 @@ fn latency_in_dict(cell: &str) -> Option<(LatencyField, &str)> {
 
 /// A row with a name and nothing else declares a node. Anything more may be a total or a footnote.
 fn lone_node(row: &Row, name: &str, builder: &mut Builder) -> Result<(), String> {
-    let is_prose = name.contains(char::is_whitespace) || !name.contains(char::is_alphanumeric);
+    let is_prose = name.contains(char::is_whitespace);
     if row.filled() > 1 || is_prose && builder.find(name).is_none() {
-        let why = "lacks one end of a link; mend or remove the row, or name a node twice to declare it alone";
-        return Err(format!("{} {why}", row.shown()));
+        return Err(lacks_an_end(row));
     }
     builder.note("a row with just one name was read as a node");
     builder.node(name).map(drop)
+}
+
+fn lacks_an_end(row: &Row) -> String {
+    format!(
+        "{} lacks one end of a link; mend or remove the row, or name a node twice to declare it alone",
+        row.shown()
+    )
+}
+
+/// Beside a numbered node, `NaN` or `#REF!` is a missing value and no name.
+fn is_gap(name: &str, other: &str) -> bool {
+    (is_blank(name) || name.starts_with('#') && name.ends_with(['!', '?']))
+        && decimal(other).is_some()
 }
 
 /// Spreadsheets and pandas write 7 as `7.0` in a column that has gaps, and as `7` in the next.
@@ -196,7 +233,8 @@ fn is_matrix(header: Option<&Row>, rows: &[Row]) -> bool {
     let square =
         |(place, row): (usize, &Row)| row.width() == size && decimal(row.cell(place)) == Some(0.0);
     let labelled = |header: &Row| {
-        header.cells().skip(1).zip(rows).all(|(heading, row)| heading == row.cell(0))
+        rows.len() < size
+            && header.cells().skip(1).zip(rows).all(|(heading, row)| heading == row.cell(0))
     };
     size > 2
         && rows.len() > 2

@@ -41,9 +41,19 @@ impl Row {
         self.cells().filter(|cell| !cell.is_empty()).count()
     }
 
+    /// Whether it is empty, or just a ruled line or a Markdown fence.
+    fn is_void(&self) -> bool {
+        self.cells
+            .as_slice()
+            .chars()
+            .all(|c| c.is_whitespace() || matches!(c, '-' | '=' | '+' | '`' | '\x1a'))
+    }
+
     /// The cells, for a message.
     pub(super) fn shown(&self) -> String {
-        crate::error::quoted(&self.cells().collect::<Vec<_>>().join(" "))
+        crate::error::quoted(
+            &self.cells().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" "),
+        )
     }
 }
 
@@ -64,7 +74,7 @@ pub(super) struct Table<'t> {
 impl Table<'_> {
     /// Gives `visit` each row from the byte `start` on, for as long as it returns true.
     pub(super) fn rows(self, start: usize, mut visit: impl FnMut(&Row) -> Parsed<bool>) -> Parsed {
-        let mut visit = |row: &Row| if row.width() == 0 { Ok(true) } else { visit(row) };
+        let mut visit = |row: &Row| if row.is_void() { Ok(true) } else { visit(row) };
         match self.separator {
             Some(separator) => self.delimited(start, separator, &mut visit),
             None => self.spaced(start, &mut visit),
@@ -117,7 +127,8 @@ impl Table<'_> {
     }
 }
 
-/// A quoted name is one word, and so is NetworkX's `{'weight': 3}`. An arrow between the ends is none.
+/// A quoted name is one word, and so are NetworkX's `(0, 1)` and `{'weight': 3}`. An arrow between
+/// the ends is none.
 fn split_words(mut rest: &str, words: &mut StringRecord) {
     words.clear();
     loop {
@@ -127,6 +138,7 @@ fn split_words(mut rest: &str, words: &mut StringRecord) {
             [b'#', ..] if words.len() >= 2 || rest[1..].starts_with(' ') => return,
             [b'{', ..] if words.len() >= 2 => (rest, ""),
             [b'"', ..] if let Some(quoted) = rest[1..].split_once('"') => quoted,
+            _ if let Some(end) = end_of_parenthesis(rest) => rest.split_at(end + 1),
             _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
         };
         if words.len() != 1 || !matches!(word, "-" | "--" | "->" | "-->" | "<->" | "=>") {
@@ -134,4 +146,12 @@ fn split_words(mut rest: &str, words: &mut StringRecord) {
         }
         rest = after;
     }
+}
+
+/// Where the word at the start of `text` ends, if it is like `(0, 1)` or `latency (ms)`.
+fn end_of_parenthesis(text: &str) -> Option<usize> {
+    let heading = text
+        .split_at_checked("latency ".len())
+        .filter(|(word, _)| word.eq_ignore_ascii_case("latency "));
+    heading.map_or(text, |(_, unit)| unit).starts_with('(').then(|| text.find(')'))?
 }

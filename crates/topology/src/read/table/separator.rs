@@ -20,7 +20,8 @@ pub(super) fn choose(text: &str) -> Option<u8> {
     (separator != '\t' || lines().any(needs_tabs)).then_some(separator as u8)
 }
 
-/// How many lines it divides, and how often. `None` if it does not divide most of those below the title.
+/// How many lines it divides, and how often. `None` if it does not divide most of those below the
+/// title.
 fn score(sample: &[String], separator: char) -> Option<(usize, usize)> {
     let title = sample.iter().position(|line| divides(line, separator))?;
     let divided = sample.iter().filter(|line| divides(line, separator)).count();
@@ -44,7 +45,9 @@ fn divides(line: &str, separator: char) -> bool {
                 && third.parse::<u64>().is_ok()
                 && rest.trim_end().parse::<u64>().is_ok()
     });
-    !in_third_word && (separator != ';' || !rest.trim().is_empty())
+    // Rocketfuel writes `Dallas,+TX` for `Dallas, TX`, between spaces.
+    let in_name = rest.strip_prefix('+').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    !in_third_word && !in_name && (separator != ';' || !rest.trim().is_empty())
 }
 
 fn needs_tabs(line: &str) -> bool {
@@ -56,8 +59,10 @@ fn needs_tabs(line: &str) -> bool {
         && line.trim_end().split('\t').any(|cell| cell.is_empty() || spaced_name(cell))
 }
 
-/// The line with a letter in place of each quoted part, and without a comment at its end.
+/// The line with a letter in place of each part in quotes or parentheses, and without a comment at
+/// its end.
 fn unquoted(line: &str) -> String {
     let bare = line.split('"').step_by(2).collect::<Vec<_>>().join("q");
+    let bare = bare.split(['(', ')']).step_by(2).collect::<Vec<_>>().join("q");
     bare.split(" # ").next().unwrap_or_default().to_owned()
 }

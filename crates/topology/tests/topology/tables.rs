@@ -1,0 +1,141 @@
+//! Edge lists and CSV files as people and programs save them.
+
+use hustings_topology::{TableOptions, Topology};
+
+use crate::{assert_refused, micros, read, spelt};
+
+fn with(text: &str, header: Option<bool>, columns: Option<[&str; 2]>) -> String {
+    let options = TableOptions { header, columns: columns.map(|names| names.map(String::from)) };
+    Topology::from_bytes("f.csv", text.as_bytes(), &options)
+        .map_or_else(|error| error.to_string(), |graph| spelt(&graph))
+}
+
+#[test]
+fn one_triangle_saved_many_ways() {
+    for text in [
+        "a,b\nb,c\nc,a",
+        "a,b\rb,c\rc,a\r",
+        "\u{feff}Source;Target;Weight\r\na;b;1,5\r\nb;c;2\r\n\r\nc;a;3\r\n;;\r\n",
+        "a;b;1,5\nb;c;2,5\nc;a;3,5\n",
+        "a b 1,5\nb c 2,5\nc a 3,5\n",
+        "sep=;\nfrom;to\na;b\nb;c\nc;a\n",
+        "Office network\n\nfrom,to\na, b\nb ,c\nc, \"a\"\n",
+        "Office network,,\nSaved,2024-05-01,\n,,\nfrom,to,km\na,b,1\nb,c,2\nc,a,3\n",
+        "Office network\n\na,b\nb,c\nc,a\n",
+        "Office network\nfrom to\na b\nb c\nc a\n",
+        "Links from the lab to town\nfrom to\na b\nb c\nc a\n",
+        "weight,SOURCE,TARGET\n1,a,b\n1,b,c\n2,c,a\n",
+        ",source,target\n0,a,b\n1,b,c\n2,c,a\n",
+        "#,source,target\n1,a,b\n2,b,c\n3,c,a\n",
+        "# weight src dst\n1 a b\n2 b c\n3 c a\n",
+        ",a,b\n,b,c\n,c,a\n",
+        "Source Port,Source Device,Target Port,Target Device\n1,a,1,b\n2,b,1,c\n2,c,2,a\n",
+        "id,Node A,Node B\n1,a,b\n2,b,c\n3,c,a\n",
+        "node1,node2\na,b\nb,c\nc,a\n",
+        "von,nach,km\na,b,1\nb,c,2\nc,a,3\n",
+        "source,target\na,b\nsource,target\nb,c\nc,a\n",
+        "% sym\na\tb\nb c # the lab, upstairs\n\n// old\nc   a\n",
+        "a b {}\nb c {'weight': 3, 'color': 'red'}\nc a {'weight': 1, 'color': 'blue'}\n",
+        "a -> b;\nb -> c;\nc -> a;\n",
+        "a,,b\nb,,c\nc,,a\n",
+        "```\nsrc  dst\n---  ---\na    b\nb    c\nc    a\n```\n",
+        "# Format: source target\na b 1\nb c 1\nc a 1\n",
+        "a|b\nb|c\nc|a\n",
+        "from,to,note\na,b,\"two\nlines\"\nb,c,\nc,a,x, y\n",
+    ] {
+        assert_eq!(spelt(&read("f.txt", text)), "a-b,b-c,c-a", "{text:?}");
+    }
+}
+
+#[test]
+fn a_first_row_is_kept_or_dropped_on_evidence() {
+    for (text, expected) in [
+        ("Oslo,Bergen\n", "Oslo-Bergen"),
+        ("Oslo,Bergen\nBergen,Bodø\n", "Oslo-Bergen,Bergen-Bodø"),
+        ("Oslo,Bergen,4\nRome,Milan,5\n", "Oslo-Bergen,Rome-Milan"),
+        ("source,sink\nsource,a\na,sink\n", "source-sink,source-a,a-sink"),
+        ("source,target\nsource,a\n", "source-a"),
+        ("node1,node2\nnode2,node3\n", "node1-node2,node2-node3"),
+        ("r1 r2\nr3 r4\n", "r1-r2,r3-r4"),
+        ("(0, 0) (0, 1) {}\n", r#""(0, 0)"-"(0, 1)""#),
+        ("From Node To Node\n1 2\n2 3\n", "1-2,2-3"),
+        ("boot,start\nstart,end\n", "boot-start,start-end"),
+        ("Reno,+NV1 Reno,+NV2 5\n", r#""Reno,+NV1"-"Reno,+NV2""#),
+        ("1 2\n3 4\n", "1-2,3-4"),
+        ("left right\n1 2\n2 3\n", "1-2,2-3"),
+        ("The office network\nleft right\n1 2\n2 3\n", "1-2,2-3"),
+        ("1,2.0\n2,3.0\n4,\n", "1-2,2-3,4"),
+        ("New York\tBoston\nBoston\tSan Jose\n", r#""New York"-Boston,Boston-"San Jose""#),
+        ("Paris, FR;Rome, IT\nRome, IT;Bonn\n", r#""Paris, FR"-"Rome, IT","Rome, IT"-Bonn"#),
+    ] {
+        assert_eq!(spelt(&read("f.csv", text)), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_told_is_asked() {
+    for (text, naming) in [
+        (
+            "Oslo,Bergen\nRome,Milan\n",
+            "line 1: cannot tell whether `Oslo Bergen` is a header; say --header",
+        ),
+        ("u,v\na,b\nb,c\n", "--header"),
+        ("0,1\nOslo,Rome\nRome,Bonn\n", "--header"),
+        ("Office network\n\na b\nb c\n", "--header"),
+        ("Figure 1\n1 2\n2 3\n", "--header"),
+        ("4 3\n0 1\n1 2\n2 3\n", "--header"),
+        ("id,left,right\n1,a,b\n2,b,c\n", "--columns"),
+        ("from,from,to\na,b,c\n", "--columns"),
+        ("Boston Denver\nNew York Boston\nBoston Denver\nDenver Boston\nDenver Reno\n", "line 2"),
+        ("from to km\n1 a b 3\n2 b c 4\n", "--columns"),
+        ("a b c\nb c\nc\n", "line 2"),
+        ("1 2 3\n2 3\n3\n", "adjacency list"),
+        ("(0, 0),(0, 1)\n(0, 1),(1, 1)\n(0, 1),(0, 0)\n", "double quotes"),
+        (",0,1\n0,a,b\n1,b,c\n2,c,a\n", "--columns"),
+        ("1,2\n2,1\n2,NaN\n", "line 3: `2 NaN` lacks one end"),
+        ("target,latency\na,1\nb,2\n", "--columns"),
+        ("Id,Label\n1,Oslo\n2,Rome\n", "--columns"),
+        ("From Node To Node Weight\n1 2 5\n2 3 5\n", "--columns"),
+        ("c roads\np sp 2 1\na 1 2 5\n", "DIMACS"),
+        ("1 2 3 4\n2 3\n3 4\n", "line 2"),
+        ("0,1,1\n1,0,1\n1,1,0\n", "matrix"),
+        (",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\n", "matrix"),
+        ("from,to,km\na,b,1\nTotal,,1\n", "line 3: `Total 1` lacks one end"),
+        ("from,to,note\na,b,\"oops\nb,c,x\n", "line 2: a quoted cell never ends"),
+        ("from,to\n#a,#b\nc,#a\n", "comments"),
+        ("source,target\n", "no nodes"),
+        ("*Vertices 2\n1 a\n2 b\n*Edges\n1 2\n", "Pajek"),
+    ] {
+        assert_refused("f.csv", text, naming);
+    }
+}
+
+#[test]
+fn the_options_settle_it() {
+    assert_eq!(with("Oslo,Bergen\nRome,Milan\n", Some(true), None), "Rome-Milan");
+    assert_eq!(with("Oslo,Bergen\nRome,Milan\n", Some(false), None), "Oslo-Bergen,Rome-Milan");
+    assert_eq!(with("from,to\na,b\n", Some(false), None), "from-to,a-b");
+    assert_eq!(with("4\n0 1\n1 2\n", Some(true), None), "0-1,1-2");
+    assert_eq!(with("id,left,right\n1,a,b\n", None, Some(["Right", "left"])), "b-a");
+    assert_eq!(with("id,left,right\n1,a,b\n", None, Some(["2", "3"])), "a-b");
+    assert_eq!(with("1,a,b\n2,b,c\n", None, Some(["2", "3"])), "a-b,b-c");
+    for columns in [["left", "middle"], ["2", "2"], ["0", "1"], ["1", "9"]] {
+        assert!(
+            with("id,left,right\n1,a,b\n", None, Some(columns)).contains("--columns"),
+            "{columns:?}"
+        );
+    }
+}
+
+#[test]
+fn a_latency_column_is_kept_and_the_least_of_parallel_links_wins() {
+    let table =
+        read("f.csv", "from;to;Latency\na;b;1,5\nb;c;\nc;d;250 us\nd;c;2s\nc;b;NaN\nb;a;1ms\n");
+    assert_eq!(micros(&table), [Some(1000), None, Some(250)]);
+    assert_eq!(micros(&read("f.csv", "from,to,latency (us)\na,b,70\n")), [Some(70)]);
+    assert_eq!(micros(&read("f.txt", "a b {'weight': 1, 'latency': '5ms'}\n")), [Some(5000)]);
+    assert_eq!(micros(&read("f.txt", "from to latency (us)\na b 70\n")), [Some(70)]);
+    assert_eq!(read("f.csv", "from,to,weight\na,b,70\n").link_latencies(), None);
+    assert_refused("f.csv", "from;to;latency\na;b;1,500\n", "ambiguous");
+    assert_refused("f.csv", "from,to,latency\na,b,1\nb,c,-1\n", "line 3: `-1` is not a latency");
+}

@@ -1,0 +1,111 @@
+//! The experiments of the small protocols.
+
+use std::time::Duration;
+
+use hustings_basics::flood::Flood;
+use hustings_basics::gossip::Gossip;
+use hustings_basics::heartbeat::Heartbeat;
+use hustings_basics::token::TokenRing;
+use hustings_emulator::{Allowance, Bounds, Experiment, Model, Network, Outcome, Verb, Verdict};
+use hustings_topology::NodeIndex;
+use serde_json::json;
+
+const FIRST: NodeIndex = NodeIndex(0);
+
+/// A wave from the first node, with the check that it reaches every node.
+pub fn flood() -> Experiment<Flood> {
+    let reached = |outcome: &Outcome<'_, Flood>| outcome.nodes().filter(|(_, n)| n.reached).count();
+    Experiment::new("flood", |_| Flood::default())
+        .summary("a wave that every node passes on once")
+        .topology("grid:4x4")
+        .starts(|_, node| node == FIRST)
+        .model(|_| {
+            Model::new()
+                .survives(Allowance::new([Verb::Hold]).temporary())
+                .survives(Allowance::new([Verb::Delay, Verb::Duplicate, Verb::Reorder]))
+                .assumes(
+                    [Verb::Cut, Verb::Partition, Verb::Lose, Verb::Hold],
+                    "every message arrives",
+                )
+                .assumes([Verb::Crash], "no node crashes")
+        })
+        .finally("every node is reached", every_node_is_reached)
+        .result(move |outcome| json!({ "reached": reached(outcome) }))
+        .headline(move |outcome| {
+            format!(
+                "the wave reached {} of {} nodes",
+                reached(outcome),
+                outcome.network().node_count()
+            )
+        })
+        .bounds(|setup| Bounds { messages: Some(setup.network.links().len() as f64), depth: None })
+        .explorable()
+}
+
+fn every_node_is_reached(outcome: &Outcome<'_, Flood>) -> Verdict {
+    let mut missed = outcome.nodes().filter(|(_, flood)| !flood.reached);
+    let Some((first, _)) = missed.next() else { return Ok(()) };
+    let first = outcome.network().describe(first);
+    Err(match missed.count() {
+        0 => format!("node {first} was not reached"),
+        more => format!("node {first} and {more} more were not reached"),
+    })
+}
+
+/// One token round a ring.
+pub fn token() -> Experiment<TokenRing> {
+    Experiment::with_settings(|settings| {
+        let hops = settings.get("hops", 1000, "deliveries in all")?;
+        Ok(Experiment::new("token", move |_| TokenRing { hops })
+            .summary("one token that goes round a ring")
+            .topology("ring:8")
+            .accepts(is_ring)
+            .starts(|_, node| node == FIRST)
+            .model(|_| walks_model())
+            .explorable())
+    })
+}
+
+fn is_ring(network: &Network) -> Verdict {
+    let wanted = if network.node_count() == 2 { 1 } else { 2 };
+    match network.nodes().find(|&node| network.degree(node) != wanted) {
+        None => Ok(()),
+        Some(node) => Err(format!(
+            "it needs a ring, such as ring:8, and node {} has degree {}",
+            network.describe(node),
+            network.degree(node)
+        )),
+    }
+}
+
+/// A random walk from every node.
+pub fn gossip() -> Experiment<Gossip> {
+    Experiment::with_settings(|settings| {
+        let hops = settings.get("hops", 100, "the length of each starter's walk")?;
+        Ok(Experiment::new("gossip", move |_| Gossip { hops })
+            .summary("a random walk from every starter")
+            .topology("hypercube:4")
+            .model(|_| walks_model())
+            .explorable())
+    })
+}
+
+fn walks_model() -> Model {
+    Model::new()
+        .survives(Allowance::new(Verb::ALL.into_iter().filter(|&verb| verb != Verb::Duplicate)))
+        .assumes([Verb::Duplicate], "nothing is duplicated, for each copy would walk on")
+}
+
+/// Numbered beats on every link, to see what a fault does. It has no checks.
+pub fn heartbeat() -> Experiment<Heartbeat> {
+    Experiment::with_settings(|settings| {
+        let every =
+            settings.duration("every", Duration::from_millis(10), "the time between beats")?;
+        let count = settings.get("count", 10, "how many beats a starter sends")?;
+        Ok(Experiment::new("heartbeat", move |_| Heartbeat::new(every, count))
+            .summary("numbered beats on every link: a probe for faults")
+            .topology("ring:4")
+            .model(|_| Model::new().survives(Allowance::new(Verb::ALL)))
+            .explorable())
+    })
+}

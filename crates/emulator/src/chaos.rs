@@ -1,0 +1,258 @@
+//! Chaos: the seed draws the latency, the starters and a mix of faults from the model.
+
+use std::time::Duration;
+
+use hustings_protocol::NodeRng;
+use hustings_topology::NodeIndex;
+use rand::Rng;
+
+use crate::draw::{Key, below};
+use crate::experiment::Span;
+use crate::time::{Micros, micros};
+use crate::{Allowance, Fault, Latency, Link, Links, Model, Network, Starts, Verb};
+
+const PERCENTAGES: [f64; 7] = [2.0, 10.0, 25.0, 50.0, 50.0, 75.0, 90.0];
+/// Chaos names no more places than this in one run, however large the allowance.
+const MOST_PLACES: usize = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Chaos {
+    seed: u64,
+    until: Option<Duration>,
+}
+
+impl Chaos {
+    pub(crate) fn new(seed: u64, until: Option<Duration>) -> Self {
+        Self { seed, until }
+    }
+
+    /// `None` leaves the default, which keeps a file's own latencies.
+    pub(crate) fn latency(self) -> Option<Latency> {
+        let ms = Duration::from_millis;
+        *self.dice("chaos latency").pick(&[
+            None,
+            None,
+            Some(Latency::Fixed(ms(1))),
+            Some(Latency::Uniform(ms(0), ms(2))),
+            Some(Latency::Uniform(ms(0), ms(20))),
+            Some(Latency::Exponential(ms(5))),
+            Some(Latency::Exponential(ms(5))),
+            Some(Latency::Pareto(ms(1))),
+        ])
+    }
+
+    /// `None` leaves the experiment's own starters.
+    pub(crate) fn starts(
+        self,
+        network: &Network,
+        mut candidates: Vec<NodeIndex>,
+    ) -> Option<Starts> {
+        let mut dice = self.dice("chaos starts");
+        match dice.below(6) {
+            _ if candidates.len() < 2 => None,
+            0 => None,
+            1 => Some(Starts::All),
+            2 => Some(Starts::Random),
+            few => {
+                let count = if few == 3 { 1 } else { 2 + dice.below(candidates.len().min(6) - 1) };
+                let horizon = self.horizon(network, None);
+                let starts = (0..count).map(|at| {
+                    let node = candidates.swap_remove(dice.below(candidates.len()));
+                    let time = if at == 0 { Duration::ZERO } else { dice.time(horizon) };
+                    (network.name(node).into_owned(), time)
+                });
+                Some(Starts::List(starts.collect()))
+            }
+        }
+    }
+
+    /// Candidates only: the caller drops any for which the scenario's own faults leave no room.
+    pub(crate) fn faults(self, model: &Model, network: &Network) -> Vec<Fault> {
+        let horizon = self.horizon(network, model.time_scale);
+        let mut draw = FaultDraw { dice: self.dice("chaos faults"), network, horizon };
+        let is_savage = draw.dice.one_in(3);
+        let mut faults = Vec::new();
+        for allowance in &model.allowances {
+            // Each run leaves some families out, since one kind of fault can hide the bugs of another.
+            let is_in = if allowance.excused.is_empty() {
+                !draw.dice.one_in(4)
+            } else {
+                draw.dice.one_in(4)
+            };
+            if is_in {
+                faults.extend(draw.family(allowance, is_savage));
+            }
+        }
+        faults
+    }
+
+    /// Faults begin before this time and last no longer than it.
+    fn horizon(self, network: &Network, time_scale: Option<Duration>) -> Micros {
+        let typical = network.typical_latency();
+        let hops = 8 * (network.node_count() as u64).isqrt() + 16;
+        let horizon = time_scale.map_or(typical.max(100).saturating_mul(hops), micros);
+        // A run that is judged at a fixed time gets its second half to recover in.
+        horizon
+            .min(self.until.map_or(micros(Duration::from_secs(1 << 28)), |until| micros(until) / 4))
+    }
+
+    fn dice(self, purpose: &str) -> Dice {
+        Dice(Key::new(self.seed, purpose).rng())
+    }
+}
+
+struct FaultDraw<'a> {
+    dice: Dice,
+    network: &'a Network,
+    horizon: Micros,
+}
+
+impl FaultDraw<'_> {
+    fn family(&mut self, allowance: &Allowance, is_savage: bool) -> Vec<Fault> {
+        let Some(at_most) = allowance.at_most else {
+            let count = if is_savage { 2 + self.dice.below(4) } else { 1 + self.dice.below(2) };
+            return (0..count).filter_map(|_| self.fault(allowance, None, is_savage)).collect();
+        };
+        let most = at_most.min(MOST_PLACES);
+        let places =
+            if is_savage || self.dice.one_in(2) { most } else { self.dice.below(most + 1) };
+        // Links that share a node come closest to cutting it off.
+        let hub = self.dice.one_in(2).then(|| self.node());
+        let mut spokes: Vec<_> = hub.iter().flat_map(|&hub| self.network.links_from(hub)).collect();
+        let mut faults = Vec::new();
+        for _ in 0..places {
+            let link = match spokes.len() {
+                0 => self.link(),
+                left => Some(spokes.swap_remove(self.dice.below(left))),
+            };
+            for _ in 0..1 + usize::from(self.dice.one_in(4)) {
+                faults.extend(link.and_then(|link| self.fault(allowance, Some(link), is_savage)));
+            }
+        }
+        faults
+    }
+
+    fn fault(
+        &mut self,
+        allowance: &Allowance,
+        link: Option<Link>,
+        is_savage: bool,
+    ) -> Option<Fault> {
+        let verb = *allowance.verbs.get(self.dice.below(allowance.verbs.len()))?;
+        let percent = *self.dice.pick(&PERCENTAGES);
+        let fault = match verb {
+            Verb::Cut => Fault::cut(self.links(allowance, link, is_savage, false)?),
+            Verb::Hold => Fault::hold(self.links(allowance, link, is_savage, false)?),
+            Verb::Lose => Fault::lose(percent, self.links(allowance, link, is_savage, true)?),
+            Verb::Duplicate => {
+                Fault::duplicate(percent, self.links(allowance, link, is_savage, true)?)
+            }
+            Verb::Delay => {
+                Fault::delay(self.length(), self.links(allowance, link, is_savage, false)?)
+            }
+            Verb::Reorder => Fault::reorder(self.links(allowance, link, is_savage, true)?),
+            Verb::Partition => {
+                Fault::partition(self.side().into_iter().map(|node| self.network.name(node)))
+            }
+            Verb::Crash => {
+                let node = match &allowance.nodes {
+                    Some(nodes) => *nodes.get(self.dice.below(nodes.len()))?,
+                    None => self.node(),
+                };
+                Fault::crash(self.network.name(node))
+            }
+        };
+        let (is_late, ends) = match allowance.span {
+            Span::Any => (self.dice.one_in(2), self.dice.one_in(2)),
+            Span::Temporary => (!self.dice.one_in(4), true),
+            Span::ForGood => (!self.dice.one_in(8), false),
+            Span::Constant => (false, false),
+        };
+        let fault = if is_late { fault.at(self.dice.time(self.horizon)) } else { fault };
+        Some(if ends { fault.lasting(self.length()) } else { fault })
+    }
+
+    fn links(
+        &mut self,
+        allowance: &Allowance,
+        link: Option<Link>,
+        is_savage: bool,
+        suits_all: bool,
+    ) -> Option<Links> {
+        let count = self.network.topology().links().len();
+        let link = match link {
+            Some(link) => link,
+            None if count == 0 => return None,
+            None if suits_all && self.dice.one_in(2) => return Some(Links::All),
+            None if self.dice.one_in(2) => {
+                let most = if is_savage { count.div_ceil(2) } else { count.div_ceil(6) };
+                return Some(Links::Random(1 + self.dice.below(most)));
+            }
+            None => self.link()?,
+        };
+        let [from, to] =
+            [self.network.source(link), self.network.target(link)].map(|n| self.network.name(n));
+        let is_one_way = !allowance.both_ways && self.dice.one_in(2);
+        Some(match is_one_way {
+            true if self.dice.one_in(2) => Links::one_way(from, to),
+            true => Links::one_way(to, from),
+            false => Links::between(from, to),
+        })
+    }
+
+    /// A connected group of nodes, often close to half of them, where majorities are decided.
+    fn side(&mut self) -> Vec<NodeIndex> {
+        let half = self.network.node_count().div_ceil(2).min(MOST_PLACES);
+        let size = if self.dice.one_in(2) { half } else { 1 + self.dice.below(half) };
+        let mut side = vec![self.node()];
+        for _ in 0..8 * size {
+            let member = *self.dice.pick(&side);
+            let link = self
+                .network
+                .links_from(member)
+                .nth(self.dice.below(self.network.degree(member) as usize));
+            let neighbour = link.map(|link| self.network.target(link));
+            if side.len() < size {
+                side.extend(neighbour.filter(|neighbour| !side.contains(neighbour)));
+            }
+        }
+        side
+    }
+
+    fn node(&mut self) -> NodeIndex {
+        NodeIndex(self.dice.below(self.network.node_count()) as u32)
+    }
+
+    fn link(&mut self) -> Option<Link> {
+        let count = self.network.links().len();
+        (count > 0).then(|| Link(self.dice.below(count) as u32))
+    }
+
+    fn length(&mut self) -> Duration {
+        self.dice.time(self.horizon).max(Duration::from_micros(1))
+    }
+}
+
+struct Dice(NodeRng);
+
+impl Dice {
+    fn below(&mut self, bound: usize) -> usize {
+        below(self.0.next_u64(), bound as u64) as usize
+    }
+
+    fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == 0
+    }
+
+    fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
+        &choices[self.below(choices.len())]
+    }
+
+    /// A time before `horizon` that is as often early as late by order of magnitude, in two digits.
+    fn time(&mut self, horizon: Micros) -> Duration {
+        let scale = horizon >> self.below(6);
+        let time = below(self.0.next_u64(), scale);
+        let unit = 10_u64.pow(time.max(1).ilog10().saturating_sub(1));
+        Duration::from_micros(time / unit * unit)
+    }
+}

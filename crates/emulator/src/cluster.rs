@@ -1,0 +1,304 @@
+//! A cluster that a test drives step by step.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use derive_where::derive_where;
+use futures::Stream;
+use hustings_protocol::{NodeId, Protocol};
+use hustings_topology::NodeIndex;
+use hustings_trace::Trace;
+
+use crate::{
+    Blocking, Engine, Error, Experiment, Fault, FaultId, Goal, InFlight, Messages, Output, Pause,
+    Plan, Report, Result, Run, Scenario, Site, show_duration,
+};
+
+/// An emulated cluster. Time passes only inside its `run` methods.
+///
+/// Each of those fails with [`Error::Failed`] if a check fails, a handler panics or a limit is
+/// reached, and that error tells the seed, the check, the last events and how to replay them. The
+/// methods are async and work under any runtime; [`blocking`](Self::blocking) is for a plain
+/// `#[test]`. Dropping the cluster ends its tasks.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use hustings_basics::flood::Flood;
+/// # use hustings_emulator::{Cluster, Scenario};
+/// let scenario = Scenario::on("path:3")?.start("0")?;
+/// let mut cluster = Cluster::new(&scenario, |_| Flood::default())?.blocking();
+///
+/// let hold = cluster.inject("hold 1 -- 2")?;
+/// cluster.run_for(Duration::from_secs(1))?;
+/// assert!(cluster.node(1).reached && !cluster.node(2).reached);
+///
+/// cluster.heal(hold);
+/// cluster.run_until_quiet()?;
+/// assert!(cluster.node(2).reached);
+/// # Ok::<(), hustings_emulator::Error>(())
+/// ```
+#[derive_where(Debug)]
+pub struct Cluster<P: Protocol> {
+    run: Run<P>,
+    is_quiet: bool,
+}
+
+/// Building.
+impl<P: Protocol> Cluster<P> {
+    /// A cluster of the nodes that `build` makes, on the `actors` engine. Unless the scenario says
+    /// otherwise, every node starts.
+    pub fn new(
+        scenario: &Scenario,
+        build: impl Fn(Site<'_>) -> P + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let type_name =
+            std::any::type_name::<P>().split('<').next().and_then(|path| path.rsplit("::").next());
+        Experiment::new(type_name.unwrap_or("protocol"), build).cluster(scenario)
+    }
+
+    /// Runs it on another engine.
+    pub fn with_engine(mut self, engine: Engine) -> Result<Self> {
+        self.run.set_engine(engine).map(|()| self)
+    }
+
+    /// Keeps its trace in memory, for [`trace`](Self::trace).
+    pub fn with_trace(mut self) -> Result<Self> {
+        self.run.keep_trace().map(|()| self)
+    }
+
+    /// Writes its trace to a file as it runs, for `hustings trace`.
+    pub fn with_trace_file(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let file =
+            File::create(path).map_err(Error::io(format_args!("write {}", path.display())))?;
+        self.run.trace_to(file).map(|()| self)
+    }
+
+    /// The same cluster with methods that block, for a test without a runtime.
+    pub fn blocking(self) -> Blocking<P> {
+        Blocking(self)
+    }
+}
+
+impl<P: Protocol> Experiment<P> {
+    /// A cluster with this experiment's nodes, script and checks.
+    pub fn cluster(&self, scenario: &Scenario) -> Result<Cluster<P>> {
+        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, Engine::default())?;
+        run.keep_outputs();
+        run.keep_last_events();
+        let mut cluster = Cluster { run, is_quiet: false };
+        cluster.unless_halted()?;
+        Ok(cluster)
+    }
+
+    /// Runs a scenario to its end, and fails unless every check holds.
+    pub fn run(&self, scenario: &Scenario) -> Result<Report> {
+        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, Engine::default())?;
+        run.keep_last_events();
+        let end = run.complete()?;
+        run.report(end).into_result()
+    }
+}
+
+/// Running.
+impl<P: Protocol> Cluster<P> {
+    /// Runs until quiet, or to the scenario's `until`, and [finishes](Self::finish) there.
+    pub async fn run(&mut self) -> Result<Report> {
+        self.advance(self.run.goal()).await?;
+        self.finish()
+    }
+
+    /// Lets this much time pass. The events of its last instant are included.
+    pub async fn run_for(&mut self, duration: Duration) -> Result<()> {
+        let until = Some(self.now().saturating_add(duration));
+        if self.advance(Goal { until, ..Goal::default() }).await? == Pause::Quiet {
+            self.advance(Goal { until, outlast_quiet: true, ..Goal::default() }).await?;
+            self.is_quiet = true;
+        }
+        Ok(())
+    }
+
+    /// Runs until nothing is pending and every message left is held.
+    pub async fn run_until_quiet(&mut self) -> Result<()> {
+        self.advance(Goal::default()).await.map(drop)
+    }
+
+    /// Runs until a condition holds, which is asked after every event. It fails if the cluster goes
+    /// quiet, or reaches the scenario's `until`, before that.
+    pub async fn run_until(&mut self, mut condition: impl FnMut(&Self) -> bool) -> Result<()> {
+        while !condition(self) {
+            let what = match self.advance(Goal { events: Some(1), ..self.run.goal() }).await? {
+                Pause::Stepped => continue,
+                _ if condition(self) => break,
+                Pause::Quiet => "went quiet",
+                _ => "reached the scenario's `until`",
+            };
+            let why = format!(
+                "the cluster {what} at {} before the condition held",
+                show_duration(self.now())
+            );
+            self.run.fail("run_until", why, None);
+            return self.unless_halted();
+        }
+        Ok(())
+    }
+
+    /// The outputs from now on. Polling runs the cluster; the stream ends when that is quiet, or
+    /// at the scenario's `until`.
+    pub fn output_stream(&mut self) -> impl Stream<Item = Result<Output<P>>> + Unpin {
+        let seen = self.outputs().len();
+        Box::pin(futures::stream::try_unfold((self, seen), async |(cluster, seen)| {
+            if cluster.outputs().len() == seen {
+                cluster.advance(Goal { output: true, ..cluster.run.goal() }).await?;
+            }
+            Ok(cluster.outputs().get(seen).cloned().map(|output| (output, (cluster, seen + 1))))
+        }))
+    }
+
+    /// Ends the run here: judges the `finally` checks and completes the trace.
+    pub fn finish(&mut self) -> Result<Report> {
+        let end = self.run.finish(if self.is_quiet { Pause::Quiet } else { Pause::Until })?;
+        self.run.report(end).into_result()
+    }
+
+    async fn advance(&mut self, goal: Goal) -> Result<Pause> {
+        self.is_quiet = false;
+        let pause = self.run.advance(goal).await;
+        self.is_quiet = pause == Pause::Quiet;
+        self.unless_halted().map(|()| pause)
+    }
+
+    fn unless_halted(&mut self) -> Result<()> {
+        if self.run.is_halted() {
+            self.finish()?;
+            return Err(Error::invalid("the run has been finished, and cannot go on"));
+        }
+        Ok(())
+    }
+}
+
+/// Acting. A node is given by its name, its label or, in a generated topology, its number.
+impl<P: Protocol> Cluster<P> {
+    /// Adds a fault, as a [`Fault`] or as its line. It begins now unless it has an `at` or an `on`.
+    pub fn inject(&mut self, fault: impl TryInto<Fault, Error: Into<Error>>) -> Result<FaultId> {
+        self.is_quiet = false;
+        self.run.inject(fault.try_into().map_err(Into::into)?)
+    }
+
+    /// Ends a fault now. Other faults stay, on the same links too.
+    pub fn heal(&mut self, fault: FaultId) {
+        self.is_quiet = false;
+        self.run.heal(fault);
+    }
+
+    /// Ends every fault now, those of the scenario too.
+    pub fn heal_all(&mut self) {
+        self.is_quiet = false;
+        self.run.heal_all();
+    }
+
+    /// Starts a node when the cluster next runs.
+    pub fn start(&mut self, node: impl Display) -> Result<()> {
+        self.is_quiet = false;
+        self.run.start(&node.to_string())
+    }
+
+    /// Gives a node an input when the cluster next runs. A crashed node misses it.
+    pub fn input(&mut self, node: impl Display, input: P::Input) -> Result<()> {
+        self.is_quiet = false;
+        self.run.input(self.find(node)?, input);
+        Ok(())
+    }
+}
+
+/// Looking. Like indexing, these panic if there is no such node.
+impl<P: Protocol> Cluster<P> {
+    /// The time since the start.
+    pub fn now(&self) -> Duration {
+        self.run.now()
+    }
+
+    /// A node's state; for a crashed node, the state in which it crashed.
+    #[track_caller]
+    pub fn node(&self, node: impl Display) -> &P {
+        self.run.outcome().node(self.index(node))
+    }
+
+    /// The name and state of every node that is not crashed.
+    pub fn nodes(&self) -> impl Iterator<Item = (String, &P)> {
+        let network = &self.run.setup().network;
+        self.run.outcome().running().map(|(node, state)| (network.name(node).into_owned(), state))
+    }
+
+    /// The id that the seed dealt to a node.
+    #[track_caller]
+    pub fn id(&self, node: impl Display) -> NodeId {
+        self.run.setup().network.id(self.index(node))
+    }
+
+    /// Whether a node is crashed.
+    #[track_caller]
+    pub fn is_crashed(&self, node: impl Display) -> bool {
+        self.run.outcome().is_crashed(self.index(node))
+    }
+
+    /// Every output so far, in order.
+    pub fn outputs(&self) -> &[Output<P>] {
+        self.run.outputs()
+    }
+
+    /// One node's outputs so far, in order.
+    #[track_caller]
+    pub fn outputs_of(&self, node: impl Display) -> Vec<P::Output> {
+        let name = self.run.setup().network.name(self.index(node));
+        self.outputs()
+            .iter()
+            .filter(|output| output.node == name)
+            .map(|o| o.value.clone())
+            .collect()
+    }
+
+    /// The messages that are not yet due, in order of sending.
+    pub fn in_flight(&self) -> Vec<InFlight<'_, P>> {
+        self.run.in_flight()
+    }
+
+    /// The messages that a `hold` is blocking, in order of sending.
+    pub fn held(&self) -> Vec<InFlight<'_, P>> {
+        self.run.held()
+    }
+
+    /// The counts of messages so far.
+    pub fn messages(&self) -> Messages {
+        self.run.messages()
+    }
+
+    /// How many messages a fault has touched. Assert on it to be sure that a fault tested something.
+    pub fn hits(&self, fault: FaultId) -> u64 {
+        self.run.faults().find(|status| status.id == fault).map_or(0, |status| status.hit)
+    }
+
+    /// The trace so far.
+    ///
+    /// # Panics
+    ///
+    /// Unless the cluster was built [`with_trace`](Self::with_trace).
+    #[track_caller]
+    pub fn trace(&self) -> Trace {
+        self.run.trace().expect("build the cluster `with_trace` to read its trace")
+    }
+
+    fn find(&self, node: impl Display) -> Result<NodeIndex> {
+        Ok(self.run.setup().network.topology().find(&node.to_string())?)
+    }
+
+    #[track_caller]
+    fn index(&self, node: impl Display) -> NodeIndex {
+        match self.find(node) {
+            Ok(node) => node,
+            Err(error) => panic!("{error}"),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Checks: `always` after each output, `finally` at the end, `sometimes` in at least one run.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use derive_where::derive_where;
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+
+use super::memory::Memory;
+use super::{Experiment, OfOutcome, Outcome};
+use crate::Network;
+
+/// `Ok` if a check holds, or else why not, naming nodes and values.
+pub type Verdict = Result<(), String>;
+
+/// An output, as an `always` check sees it.
+#[derive_where(Debug)]
+pub struct Observed<'a, P: Protocol> {
+    /// The network.
+    pub network: &'a Network,
+    /// The node that gave the output.
+    pub node: NodeIndex,
+    /// The output.
+    pub output: &'a P::Output,
+    /// How many inputs all nodes together have handled so far.
+    pub inputs: u64,
+}
+
+impl<P: Protocol> Observed<'_, P> {
+    /// The name of the node that gave the output.
+    pub fn name(&self) -> String {
+        self.network.name(self.node).into_owned()
+    }
+}
+
+#[derive_where(Clone)]
+pub(crate) struct Check<P: Protocol> {
+    pub(crate) name: String,
+    pub(crate) rule: Rule<P>,
+}
+
+#[derive_where(Clone)]
+pub(crate) enum Rule<P: Protocol> {
+    Always(Memory, Watch<P>),
+    Finally(OfOutcome<P, Verdict>),
+    Sometimes(OfOutcome<P, bool>),
+}
+
+type Watch<P> = Arc<dyn Fn(&mut Memory, &Observed<'_, P>) -> Verdict + Send + Sync>;
+
+impl<P: Protocol> Experiment<P> {
+    /// Adds a check that is asked about every output, and fails the run at once.
+    ///
+    /// Each run gives it a fresh copy of `memory` to keep what it has seen in; `()` will do if it
+    /// needs none. Ordered collections, such as `BTreeMap`, have the traits that are needed.
+    pub fn always<S: Clone + Eq + Hash + Send + Sync + 'static>(
+        self,
+        name: &str,
+        memory: S,
+        check: impl Fn(&mut S, &Observed<'_, P>) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        let watch: Watch<P> = Arc::new(move |memory, observed| check(memory.get(), observed));
+        self.check(name, Rule::Always(Memory::new(memory), watch))
+    }
+
+    /// Adds a check that is asked when the run has gone quiet or has reached its `until`.
+    pub fn finally(
+        self,
+        name: &str,
+        check: impl Fn(&Outcome<'_, P>) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        self.check(name, Rule::Finally(Arc::new(check)))
+    }
+
+    /// Adds a check that at least one run of a sweep should meet: proof that a rare path was reached.
+    pub fn sometimes(
+        self,
+        name: &str,
+        check: impl Fn(&Outcome<'_, P>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.check(name, Rule::Sometimes(Arc::new(check)))
+    }
+
+    /// Adds a `sometimes` check that a handler calls [`mark`](hustings_protocol::Context::mark)
+    /// with this name.
+    pub fn sometimes_marked(self, path: &'static str) -> Self {
+        self.sometimes(path, move |outcome| outcome.is_marked(path))
+    }
+
+    fn check(mut self, name: &str, rule: Rule<P>) -> Self {
+        self.checks.push(Check { name: name.to_owned(), rule });
+        self
+    }
+
+    /// The names of its `always` and `finally` checks, in the order they were added.
+    pub fn check_names(&self) -> impl Iterator<Item = &str> {
+        let judged = self.checks.iter().filter(|check| !matches!(check.rule, Rule::Sometimes(_)));
+        judged.map(|check| &*check.name)
+    }
+
+    /// The names of its `sometimes` checks, in the order they were added.
+    pub fn sometimes_names(&self) -> impl Iterator<Item = &str> {
+        let rare = self.checks.iter().filter(|check| matches!(check.rule, Rule::Sometimes(_)));
+        rare.map(|check| &*check.name)
+    }
+
+    /// For each `sometimes` check, whether an outcome meets it.
+    pub fn sometimes_met(&self, outcome: &Outcome<'_, P>) -> impl Iterator<Item = bool> {
+        self.checks.iter().filter_map(|check| match &check.rule {
+            Rule::Sometimes(test) => Some(test(outcome)),
+            _ => None,
+        })
+    }
+
+    /// The names and verdicts of its `finally` checks, less those that `is_excused`.
+    pub fn judge_end<'a>(
+        &'a self,
+        outcome: &Outcome<'_, P>,
+        is_excused: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (&'a str, Verdict)> {
+        self.checks.iter().filter_map(move |check| match &check.rule {
+            Rule::Finally(test) if !is_excused(&check.name) => Some((&*check.name, test(outcome))),
+            _ => None,
+        })
+    }
+}
+
+/// What the `always` checks of one run remember.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Judge(Vec<Memory>);
+
+impl Judge {
+    /// The memory that a run starts with.
+    pub fn new<P: Protocol>(experiment: &Experiment<P>) -> Self {
+        Self(watches(experiment).map(|(_, memory, _)| memory.clone()).collect())
+    }
+
+    /// Shows an output to each `always` check, less those that `is_excused`, and gives the name and
+    /// reason of the first that fails.
+    #[inline]
+    pub fn observe<'a, P: Protocol>(
+        &mut self,
+        experiment: &'a Experiment<P>,
+        observed: &Observed<'_, P>,
+        is_excused: impl Fn(&str) -> bool,
+    ) -> Result<(), (&'a str, String)> {
+        for (memory, (name, _, watch)) in self.0.iter_mut().zip(watches(experiment)) {
+            if !is_excused(name) {
+                watch(memory, observed).map_err(|why| (name, why))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn watches<P: Protocol>(
+    experiment: &Experiment<P>,
+) -> impl Iterator<Item = (&str, &Memory, &Watch<P>)> {
+    experiment.checks.iter().filter_map(|check| match &check.rule {
+        Rule::Always(memory, watch) => Some((&*check.name, memory, watch)),
+        _ => None,
+    })
+}

@@ -1,0 +1,59 @@
+//! Telling states apart, which only `explore` asks of a protocol.
+
+use std::hash::{Hash, Hasher};
+
+use derive_where::derive_where;
+use hustings_protocol::Protocol;
+
+use super::Experiment;
+
+/// A type's `Eq` and `Hash`, kept as values so that other protocols need not have them.
+#[derive_where(Clone, Copy, Debug)]
+pub struct Compare<T> {
+    /// Its `==`.
+    pub equal: fn(&T, &T) -> bool,
+    /// Its `hash`.
+    pub hash: fn(&T, &mut dyn Hasher),
+}
+
+/// What exhaustive search needs of a protocol's types.
+#[derive_where(Clone, Copy, Debug)]
+pub struct Identity<P: Protocol> {
+    /// Copies a node.
+    pub clone_node: fn(&P) -> P,
+    /// Compares nodes.
+    pub node: Compare<P>,
+    /// Compares messages.
+    pub message: Compare<P::Message>,
+    /// Compares outputs.
+    pub output: Compare<P::Output>,
+}
+
+impl<T: Eq + Hash> Default for Compare<T> {
+    fn default() -> Self {
+        Self { equal: T::eq, hash: |value, mut hasher| value.hash(&mut hasher) }
+    }
+}
+
+impl<P: Protocol> Experiment<P> {
+    /// Allows exhaustive search, which must copy and compare states.
+    pub fn explorable(self) -> Self
+    where
+        P: Clone + Eq + Hash,
+        P::Message: Eq + Hash,
+        P::Output: Eq + Hash,
+    {
+        let identity = Identity {
+            clone_node: P::clone,
+            node: Compare::default(),
+            message: Compare::default(),
+            output: Compare::default(),
+        };
+        Self { identity: Some(identity), ..self }
+    }
+
+    /// How to copy and compare its states, if it is [`explorable`](Self::explorable).
+    pub fn identity(&self) -> Option<Identity<P>> {
+        self.identity
+    }
+}

@@ -1,0 +1,209 @@
+//! An experiment: what the emulator needs to know of a protocol beyond its handlers.
+
+mod checks;
+mod identity;
+mod memory;
+mod model;
+mod outcome;
+mod script;
+mod settings;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use derive_where::derive_where;
+use hustings_protocol::{NodeId, Protocol};
+use hustings_topology::NodeIndex;
+
+pub(crate) use checks::{Check, Rule};
+pub use checks::{Judge, Observed, Verdict};
+pub use identity::{Compare, Identity};
+pub use model::{Allowance, Model, Standing};
+pub(crate) use model::{Ledger, Span};
+pub use outcome::{Ending, Outcome};
+pub use script::{Action, Cue, Script, Stage};
+pub use settings::{Setting, Settings};
+
+use crate::{Network, Result, Setup};
+
+/// How to build a protocol's nodes, with its settings, fault model, checks and cost bounds.
+///
+/// Only the name and the closure are needed. Everything else has a default.
+///
+/// ```
+/// # use hustings_basics::flood::Flood;
+/// # use hustings_emulator::{Allowance, Experiment, Model, Scenario, Verb};
+/// let flood = Experiment::new("flood", |_| Flood::default())
+///     .model(|_| Model::new().survives(Allowance::new([Verb::Hold]).temporary()))
+///     .finally("all reached", |outcome| match outcome.nodes().find(|(_, node)| !node.reached) {
+///         Some((node, _)) => Err(format!("{} was missed", outcome.network().name(node))),
+///         None => Ok(()),
+///     });
+/// flood.run(&Scenario::on("ring:8")?.chaos())?;
+/// assert!(flood.run(&Scenario::on("path:3")?.start("0")?.fault("cut 1 -- 2")?).is_err());
+/// # Ok::<(), hustings_emulator::Error>(())
+/// ```
+#[derive_where(Clone, Debug)]
+#[derive_where(skip_inner(Debug))]
+pub struct Experiment<P: Protocol> {
+    pub(crate) about: About,
+    pub(crate) build: Arc<dyn Fn(Site<'_>) -> P + Send + Sync>,
+    pub(crate) configure: Option<Configure<P>>,
+    pub(crate) accepts: Option<OfNetwork<Verdict>>,
+    pub(crate) may_start: Option<NodeTest>,
+    pub(crate) starts: Option<NodeTest>,
+    pub(crate) model: Option<OfNetwork<Model>>,
+    pub(crate) checks: Vec<Check<P>>,
+    pub(crate) script: Option<Script<P>>,
+    pub(crate) result: Option<OfOutcome<P, serde_json::Value>>,
+    pub(crate) headline: Option<OfOutcome<P, String>>,
+    pub(crate) bounds: Option<OfSetup<Bounds>>,
+    pub(crate) identity: Option<Identity<P>>,
+}
+
+type Configure<P> = Arc<dyn Fn(&mut Settings) -> Result<Experiment<P>> + Send + Sync>;
+type OfNetwork<T> = Arc<dyn Fn(&Network) -> T + Send + Sync>;
+type OfSetup<T> = Arc<dyn Fn(&Setup) -> T + Send + Sync>;
+type NodeTest = Arc<dyn Fn(&Network, NodeIndex) -> bool + Send + Sync>;
+type OfOutcome<P, T> = Arc<dyn Fn(&Outcome<'_, P>) -> T + Send + Sync>;
+
+/// What `hustings list` shows of an experiment.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct About {
+    /// Its name.
+    pub name: String,
+    /// What it does, in a line.
+    pub summary: String,
+    /// The topology that it runs on unless told otherwise.
+    pub topology: String,
+    /// The settings that `--set` accepts.
+    pub settings: Vec<Setting>,
+    /// When its runs stop unless told otherwise.
+    #[serde(skip)]
+    pub until: Option<Duration>,
+}
+
+/// Where a node is being built.
+#[derive(Clone, Copy, Debug)]
+pub struct Site<'a> {
+    /// The whole network. Give a node only what the protocol assumes that it knows.
+    pub network: &'a Network,
+    /// The node's place in the topology's order.
+    pub node: NodeIndex,
+    /// The node's id.
+    pub id: NodeId,
+    /// How many ports the node has.
+    pub degree: u32,
+}
+
+/// The most that a run may cost. `None` is no claim.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounds {
+    /// Messages sent.
+    pub messages: Option<f64>,
+    /// The longest chain of messages.
+    pub depth: Option<f64>,
+}
+
+impl<P: Protocol> Experiment<P> {
+    /// An experiment in which every node starts and nothing is checked.
+    pub fn new(name: &str, build: impl Fn(Site<'_>) -> P + Send + Sync + 'static) -> Self {
+        Self {
+            about: About {
+                name: name.to_owned(),
+                summary: String::new(),
+                topology: "complete:5".to_owned(),
+                settings: Vec::new(),
+                until: None,
+            },
+            build: Arc::new(build),
+            configure: None,
+            accepts: None,
+            may_start: None,
+            starts: None,
+            model: None,
+            checks: Vec::new(),
+            script: None,
+            result: None,
+            headline: None,
+            bounds: None,
+            identity: None,
+        }
+    }
+
+    /// Says what it does, in a line.
+    pub fn summary(mut self, summary: &str) -> Self {
+        self.about.summary = summary.to_owned();
+        self
+    }
+
+    /// Sets the topology that it runs on unless told otherwise; `complete:5` if not set.
+    pub fn topology(mut self, topology: &str) -> Self {
+        self.about.topology = topology.to_owned();
+        self
+    }
+
+    /// Sets when its runs stop unless told otherwise, for a protocol that never goes quiet.
+    pub fn until(mut self, time: Duration) -> Self {
+        self.about.until = Some(time);
+        self
+    }
+
+    /// Refuses, with the reason, a network that it cannot run on.
+    pub fn accepts(self, test: impl Fn(&Network) -> Verdict + Send + Sync + 'static) -> Self {
+        Self { accepts: Some(Arc::new(test)), ..self }
+    }
+
+    /// Says which nodes may start; by default all.
+    pub fn may_start(
+        self,
+        test: impl Fn(&Network, NodeIndex) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self { may_start: Some(Arc::new(test)), ..self }
+    }
+
+    /// Says which nodes start unless the scenario names others; by default all that may.
+    pub fn starts(
+        self,
+        test: impl Fn(&Network, NodeIndex) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self { starts: Some(Arc::new(test)), ..self }
+    }
+
+    /// Declares the faults that the protocol claims to survive. Chaos draws from these.
+    pub fn model(self, model: impl Fn(&Network) -> Model + Send + Sync + 'static) -> Self {
+        Self { model: Some(Arc::new(model)), ..self }
+    }
+
+    /// Gives the report its `result`. Keep it small, whatever the size of the network.
+    pub fn result(
+        self,
+        result: impl Fn(&Outcome<'_, P>) -> serde_json::Value + Send + Sync + 'static,
+    ) -> Self {
+        Self { result: Some(Arc::new(result)), ..self }
+    }
+
+    /// Gives the report its result in words.
+    pub fn headline(
+        self,
+        headline: impl Fn(&Outcome<'_, P>) -> String + Send + Sync + 'static,
+    ) -> Self {
+        Self { headline: Some(Arc::new(headline)), ..self }
+    }
+
+    /// Declares what a run may cost. It is not asked about a run outside the model.
+    pub fn bounds(self, bounds: impl Fn(&Setup) -> Bounds + Send + Sync + 'static) -> Self {
+        Self { bounds: Some(Arc::new(bounds)), ..self }
+    }
+
+    /// Its name, defaults and settings.
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// Builds a node as a run would.
+    #[inline]
+    pub fn build_node(&self, network: &Network, node: NodeIndex) -> P {
+        (self.build)(Site { network, node, id: network.id(node), degree: network.degree(node) })
+    }
+}

@@ -1,0 +1,114 @@
+//! The end of a run, as checks and results see it.
+
+use derive_where::derive_where;
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+
+use crate::{Link, Network};
+
+/// What an [`Outcome`] is made from. A run has one, and so has each last state of `explore`.
+pub trait Ending<P: Protocol> {
+    /// See [`Outcome::network`].
+    fn network(&self) -> &Network;
+    /// See [`Outcome::node`].
+    fn node(&self, node: NodeIndex) -> &P;
+    /// See [`Outcome::last_output`].
+    fn last_output(&self, node: NodeIndex) -> Option<&P::Output>;
+    /// See [`Outcome::was_started`].
+    fn was_started(&self, node: NodeIndex) -> bool;
+    /// See [`Outcome::is_crashed`].
+    fn is_crashed(&self, node: NodeIndex) -> bool;
+    /// Whether a `cut`, `partition` or `hold` is in force on this direction of a link.
+    fn is_blocked(&self, link: Link) -> bool;
+    /// See [`Outcome::inputs`].
+    fn inputs(&self) -> u64;
+    /// See [`Outcome::is_marked`].
+    fn is_marked(&self, path: &str) -> bool;
+}
+
+/// The nodes and links at the end of a run.
+#[derive_where(Clone, Copy, Debug)]
+#[derive_where(skip_inner(Debug))]
+pub struct Outcome<'a, P: Protocol>(&'a dyn Ending<P>);
+
+impl<'a, P: Protocol> Outcome<'a, P> {
+    /// The outcome of an ending.
+    pub fn new(ending: &'a dyn Ending<P>) -> Self {
+        Self(ending)
+    }
+
+    /// The network.
+    pub fn network(&self) -> &'a Network {
+        self.0.network()
+    }
+
+    /// A node's state; for a crashed node, the state in which it crashed.
+    pub fn node(&self, node: NodeIndex) -> &'a P {
+        self.0.node(node)
+    }
+
+    /// Every node with its state, crashed ones too.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeIndex, &'a P)> + Clone + use<'a, P> {
+        let ending = self.0;
+        ending.network().nodes().map(move |node| (node, ending.node(node)))
+    }
+
+    /// The nodes that are not crashed, with their states.
+    pub fn running(&self) -> impl Iterator<Item = (NodeIndex, &'a P)> + Clone + use<'a, P> {
+        let ending = self.0;
+        self.nodes().filter(move |&(node, _)| !ending.is_crashed(node))
+    }
+
+    /// The last output of a node since it was last built.
+    pub fn last_output(&self, node: NodeIndex) -> Option<&'a P::Output> {
+        self.0.last_output(node)
+    }
+
+    /// Whether a node's start has come.
+    pub fn was_started(&self, node: NodeIndex) -> bool {
+        self.0.was_started(node)
+    }
+
+    /// Whether a node is crashed.
+    pub fn is_crashed(&self, node: NodeIndex) -> bool {
+        self.0.is_crashed(node)
+    }
+
+    /// How many inputs all nodes together have handled.
+    pub fn inputs(&self) -> u64 {
+        self.0.inputs()
+    }
+
+    /// Whether a handler called [`mark`](hustings_protocol::Context::mark) with this name.
+    pub fn is_marked(&self, path: &str) -> bool {
+        self.0.is_marked(path)
+    }
+
+    /// The groups of running nodes that are joined by links which are neither cut nor held, in
+    /// either direction. The largest comes first.
+    pub fn components(&self) -> Vec<Vec<NodeIndex>> {
+        let network = self.network();
+        let works = |link| !self.0.is_blocked(link) && !self.0.is_blocked(network.reverse(link));
+        let mut is_taken: Vec<_> = network.nodes().map(|node| self.is_crashed(node)).collect();
+        let mut components = Vec::new();
+        for first in network.nodes() {
+            if std::mem::replace(&mut is_taken[first.index()], true) {
+                continue;
+            }
+            let (mut members, mut visited) = (vec![first], 0);
+            while let Some(&node) = members.get(visited) {
+                visited += 1;
+                for link in network.links_from(node) {
+                    let neighbour = network.target(link);
+                    if !is_taken[neighbour.index()] && works(link) {
+                        is_taken[neighbour.index()] = true;
+                        members.push(neighbour);
+                    }
+                }
+            }
+            components.push(members);
+        }
+        components.sort_by_key(|members| std::cmp::Reverse(members.len()));
+        components
+    }
+}

@@ -1,0 +1,108 @@
+//! A script plays the world outside: it starts nodes, gives inputs and causes faults as a run goes.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use derive_where::derive_where;
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+
+use super::Experiment;
+use super::memory::Memory;
+use crate::{Network, What};
+
+/// Why a script is called.
+#[derive_where(Clone, Copy, Debug)]
+pub enum Cue<'a, P: Protocol> {
+    /// The run begins. The scenario's starts and inputs of time zero come before the script's.
+    Begin,
+    /// A node has given an output.
+    Output(NodeIndex, &'a P::Output),
+    /// Nothing is left to deliver. The run goes on if the script asks for more.
+    Quiet,
+}
+
+/// Something that a script asks for.
+#[derive_where(Clone, Debug)]
+pub enum Action<P: Protocol> {
+    /// Starts a node.
+    Start(NodeIndex),
+    /// Gives a node an input.
+    Input(NodeIndex, P::Input),
+    /// Begins a fault, for this long or for good. It is part of the experiment, and so is not held
+    /// against the model.
+    Fault(What, Option<Duration>),
+}
+
+/// A script's view of the run, and the list of what it asks for.
+#[derive_where(Debug)]
+pub struct Stage<'a, P: Protocol> {
+    /// The network.
+    pub network: &'a Network,
+    actions: Vec<(Duration, Action<P>)>,
+}
+
+impl<P: Protocol> Stage<'_, P> {
+    /// Asks for something now. Starts and inputs of one instant come in the order they are asked for.
+    pub fn now(&mut self, action: Action<P>) {
+        self.after(Duration::ZERO, action);
+    }
+
+    /// Asks for something later.
+    pub fn after(&mut self, delay: Duration, action: Action<P>) {
+        self.actions.push((delay, action));
+    }
+}
+
+type Direct<P> = Arc<dyn Fn(&mut Memory, Cue<'_, P>, &mut Stage<'_, P>) + Send + Sync>;
+
+/// A script with what it remembers of one run. Two are equal when they remember the same.
+#[derive_where(Clone, Debug)]
+#[derive_where(skip_inner(Debug))]
+pub struct Script<P: Protocol> {
+    memory: Memory,
+    direct: Direct<P>,
+}
+
+impl<P: Protocol> Script<P> {
+    /// Calls the script, and gives what it asks for, each with its delay.
+    pub fn cue(&mut self, cue: Cue<'_, P>, network: &Network) -> Vec<(Duration, Action<P>)> {
+        let mut stage = Stage { network, actions: Vec::new() };
+        (self.direct)(&mut self.memory, cue, &mut stage);
+        stage.actions
+    }
+}
+
+impl<P: Protocol> PartialEq for Script<P> {
+    fn eq(&self, other: &Self) -> bool {
+        self.memory == other.memory
+    }
+}
+
+impl<P: Protocol> Eq for Script<P> {}
+
+impl<P: Protocol> Hash for Script<P> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.memory.hash(hasher);
+    }
+}
+
+impl<P: Protocol> Experiment<P> {
+    /// Sets the script. It is called at the start, on each output and whenever the network goes
+    /// quiet, and each run gives it a fresh copy of `memory`.
+    pub fn script<S: Clone + Eq + Hash + Send + Sync + 'static>(
+        self,
+        memory: S,
+        script: impl Fn(&mut S, Cue<'_, P>, &mut Stage<'_, P>) + Send + Sync + 'static,
+    ) -> Self {
+        let direct: Direct<P> =
+            Arc::new(move |memory, cue, stage| script(memory.get(), cue, stage));
+        Self { script: Some(Script { memory: Memory::new(memory), direct }), ..self }
+    }
+
+    /// The script as a run starts with it.
+    pub fn fresh_script(&self) -> Option<Script<P>> {
+        self.script.clone()
+    }
+}

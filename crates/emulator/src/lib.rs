@@ -1,0 +1,55 @@
+//! One run of a protocol: the scenario, the wire with its faults, the engines, checks and the report.
+//!
+//! Read [`Cluster`] and [`Experiment`] first. An experiment and a [`Scenario`] make a [`Plan`], and
+//! a plan and a seed make a [`Run`]. One wire, one injector and one schedule decide what happens to
+//! each message, whichever [`Engine`] carries it out. This crate knows no particular protocol.
+
+mod blocking;
+mod chaos;
+mod cluster;
+mod draw;
+mod engine;
+mod error;
+mod experiment;
+mod fault;
+mod network;
+mod observe;
+mod plan;
+mod replace;
+mod report;
+mod run;
+mod scenario;
+mod schedule;
+mod time;
+mod words;
+mod world;
+
+pub use blocking::Blocking;
+pub use cluster::Cluster;
+pub use engine::Engine;
+pub use error::{Error, Result};
+pub use experiment::{
+    About, Action, Allowance, Bounds, Compare, Cue, Ending, Experiment, Identity, Judge, Model,
+    Observed, Outcome, Script, Setting, Settings, Site, Stage, Standing, Verdict,
+};
+pub use fault::{Begins, Chooser, Fate, Fault, FaultId, Links, Placed, Scope, Verb, What};
+pub use network::{Link, Network};
+pub use plan::{Plan, Setup};
+pub use replace::replace_file;
+pub use report::{End, FaultReport, Messages, NO_PANIC, Report, check_line, counted, section};
+pub use run::{FaultStatus, Run};
+pub use scenario::{Input, Latency, Scenario, Starts, shell_word};
+pub use time::{parse_duration, show_duration};
+pub use world::{Goal, InFlight, Output, Pause, panic_text};
+
+/// Property tests draw the same cases every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

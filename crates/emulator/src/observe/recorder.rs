@@ -1,0 +1,74 @@
+//! Hands each happening to whoever listens: traces, the log, and the last events of a failure.
+
+use std::collections::VecDeque;
+
+use derive_where::derive_where;
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+use hustings_trace::Check;
+use tracing::{Level, Span};
+
+use super::Happening;
+use super::story::tell;
+use super::tracer::Tracer;
+use crate::time::{Micros, show_micros};
+use crate::{End, Network, Placed, Result};
+
+/// How many events a failure shows.
+const LAST_EVENTS: usize = 16;
+
+#[derive_where(Default)]
+pub(crate) struct Recorder<P: Protocol> {
+    pub(crate) tracer: Tracer,
+    pub(crate) keeps_last_events: bool,
+    pub(crate) logs: bool,
+    last_events: VecDeque<(Micros, Happening<P>)>,
+}
+
+impl<P: Protocol> Recorder<P> {
+    /// Whether a `tracing` subscriber wants the nodes' spans.
+    pub(crate) fn is_log_wanted() -> bool {
+        tracing::span_enabled!(target: "hustings", Level::INFO)
+    }
+
+    pub(crate) fn note(
+        &mut self,
+        time: Micros,
+        happening: Happening<P>,
+        network: &Network,
+        faults: &[Placed],
+    ) -> Result<()> {
+        self.tracer.write(time, &happening, network, faults)?;
+        if self.logs {
+            tracing::debug!(target: "hustings", time = %show_micros(time), "{}", tell(&happening, network, faults));
+        }
+        if self.keeps_last_events {
+            if self.last_events.len() == LAST_EVENTS {
+                self.last_events.pop_front();
+            }
+            self.last_events.push_back((time, happening));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn end(&mut self, time: Micros, end: End, checks: &[Check]) -> Result<()> {
+        self.tracer.end(time, end, checks)
+    }
+
+    #[inline(always)]
+    pub(crate) fn span(&self, node: NodeIndex, network: &Network) -> Option<Span> {
+        self.logs.then(|| node_span(node, network))
+    }
+
+    pub(crate) fn last_events(&self, network: &Network, faults: &[Placed]) -> Vec<String> {
+        let line = |(time, happening): &(Micros, _)| {
+            format!("{:>10}  {}", show_micros(*time).to_string(), tell(happening, network, faults))
+        };
+        self.last_events.iter().map(line).collect()
+    }
+}
+
+#[cold]
+fn node_span(node: NodeIndex, network: &Network) -> Span {
+    tracing::info_span!(target: "hustings", "node", name = %network.name(node), id = %network.id(node))
+}

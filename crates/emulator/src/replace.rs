@@ -1,0 +1,56 @@
+//! Writing a file so that a failure leaves the earlier one whole.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Lets `write` fill a file, which takes the place of a regular file at `path` only once it is
+/// complete. A device or a pipe at `path` is written in place.
+pub fn replace_file<T, E: From<Error>>(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
+) -> Result<T, E> {
+    let failed = |source: io::Error| Error::io(format_args!("write {}", path.display()))(source);
+    let fill = |file: &File| {
+        let mut out = BufWriter::with_capacity(1 << 16, file);
+        let value = write(&mut out)?;
+        out.flush().map_err(failed)?;
+        Ok::<_, E>(value)
+    };
+    let earlier = fs::metadata(path).ok();
+    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+        return fill(&File::create(path).map_err(failed)?);
+    }
+    // A symbolic link stays, and the file that it points to is replaced.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let draft = tempfile::Builder::new()
+        .make_in(target.with_file_name("."), |draft| File::create_new(draft))
+        .map_err(failed)?;
+    if let Some(earlier) = earlier {
+        draft.as_file().set_permissions(earlier.permissions()).map_err(failed)?;
+    }
+    let value = fill(draft.as_file())?;
+    draft.persist(target).map_err(|error| failed(error.error))?;
+    Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_earlier_file_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("kept.txt");
+        fs::write(&path, "earlier").unwrap();
+        let result = replace_file(&path, |out| {
+            out.write_all(b"half").unwrap();
+            Err::<(), _>(Error::invalid("stopped"))
+        });
+        assert!(result.is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

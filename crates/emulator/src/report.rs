@@ -1,0 +1,252 @@
+//! The report of one run, for scripts and for people.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use hustings_trace::Check;
+use serde::Serialize;
+
+use crate::time::show_micros;
+use crate::{Engine, Error, Result, Scenario};
+
+/// The name of the check that fails when a handler panics.
+pub const NO_PANIC: &str = "no panic";
+
+/// What happened in a run. Its size does not grow with the network.
+///
+/// It serialises as the JSON of `hustings run --json`, and displays as the command's text.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The experiment's name.
+    pub protocol: String,
+    /// The engine that ran it.
+    pub engine: Engine,
+    /// The seed.
+    pub seed: u64,
+    /// How many nodes the network has.
+    pub nodes: usize,
+    /// How many links it has.
+    pub links: usize,
+    /// How the run ended.
+    pub end: End,
+    /// The time of the last event, in microseconds.
+    pub time_us: u64,
+    /// The longest chain of delivered messages, each sent by a node after it received the one before.
+    pub depth: u32,
+    /// What became of the messages.
+    pub messages: Messages,
+    /// The experiment's own result.
+    pub result: serde_json::Value,
+    /// The result in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headline: Option<String>,
+    /// Each fault, and what it hit.
+    pub faults: Vec<FaultReport>,
+    /// Each `always` and `finally` check.
+    pub checks: Vec<Check>,
+    /// The assumptions of the protocol that the faults break.
+    pub outside_model: Vec<String>,
+    /// The limit that stopped the run, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<String>,
+    /// What was assumed where the topology's file was silent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The last events of a run that did not pass, if they were kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub last_events: Vec<String>,
+    /// How to get this run again.
+    #[serde(skip)]
+    pub replay: String,
+    /// The run's scenario, with all that chaos drew written out.
+    #[serde(skip)]
+    pub scenario: Scenario,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum End {
+    /// Nothing was pending, and every check holds.
+    Quiet,
+    /// It was judged at a chosen time, and every check holds.
+    Until,
+    /// It was stopped at a limit. That is never a pass.
+    Limit,
+    /// A check failed, or a handler panicked.
+    Failed,
+}
+
+/// Every message is accounted for: sent + duplicated = delivered + dropped + held + in flight.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Messages {
+    /// Sent by handlers.
+    pub sent: u64,
+    /// Copies made by `duplicate` faults.
+    pub duplicated: u64,
+    /// Handed to a handler.
+    pub delivered: u64,
+    /// Dropped by a fault.
+    pub dropped: u64,
+    /// Due, but blocked by a `hold`.
+    pub held: u64,
+    /// Not yet due.
+    pub in_flight: u64,
+    /// What was sent, by kind.
+    pub by_kind: BTreeMap<String, u64>,
+}
+
+/// A fault, and how much it tested.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FaultReport {
+    /// Its line.
+    pub fault: String,
+    /// How many messages it dropped, held, copied, delayed or let overtake.
+    pub hit: u64,
+}
+
+impl End {
+    /// Whether the run reached its end with every check holding.
+    pub fn is_pass(self) -> bool {
+        matches!(self, Self::Quiet | Self::Until)
+    }
+
+    /// Its name in reports and traces.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Quiet => "quiet",
+            Self::Until => "until",
+            Self::Limit => "limit",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl Report {
+    /// The checks that failed.
+    pub fn failed_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.holds == Some(false))
+    }
+
+    /// The report of a run that passed, or else [`Error::Failed`].
+    pub fn into_result(self) -> Result<Self> {
+        if self.end.is_pass() { Ok(self) } else { Err(Error::Failed(Box::new(self))) }
+    }
+
+    /// The cause in a line, and then the whole report.
+    pub(crate) fn failure(&self) -> String {
+        let cause = match (self.failed_checks().next(), &self.limit) {
+            (Some(check), _) => {
+                format!("`{}` failed: {}", check.name, check.why.as_deref().unwrap_or(""))
+            }
+            (None, limit) => {
+                format!("the run was stopped at a limit: {}", limit.as_deref().unwrap_or(""))
+            }
+        };
+        format!("{cause}\n\n{self}")
+    }
+}
+
+/// `1 node`, `2 nodes`.
+pub fn counted(count: impl fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (nodes, links) = (counted(self.nodes, "node"), counted(self.links, "link"));
+        writeln!(
+            f,
+            "{} on {nodes} and {links}, seed {}, {} engine\n",
+            self.protocol, self.seed, self.engine
+        )?;
+        let has_result = self.result.as_object().is_none_or(|fields| !fields.is_empty());
+        section(
+            f,
+            "result",
+            self.headline.clone().or(has_result.then(|| self.result.to_string())),
+        )?;
+        let end = match (self.end, &self.limit) {
+            (End::Until, _) => "stopped as asked".to_owned(),
+            (End::Failed, _) => "FAILED".to_owned(),
+            (_, Some(limit)) => format!("STOPPED, so no pass: {limit}"),
+            _ => "quiet".to_owned(),
+        };
+        section(
+            f,
+            "end",
+            [format!("{end}; last event at {}, depth {}", show_micros(self.time_us), self.depth)],
+        )?;
+        section(f, "messages", message_lines(&self.messages))?;
+        section(
+            f,
+            "faults",
+            self.faults.iter().map(|FaultReport { fault, hit }| match hit {
+                0 => format!("{fault}: hit NO message"),
+                _ => format!("{fault}: hit {}", counted(hit, "message")),
+            }),
+        )?;
+        section(f, "model", &self.outside_model)?;
+        section(f, "note", &self.note)?;
+        section(f, "checks", self.checks.iter().map(check_line))?;
+        if !self.last_events.is_empty() {
+            section(
+                f,
+                "last",
+                ["events:"].into_iter().chain(self.last_events.iter().map(String::as_str)),
+            )?;
+        }
+        section(f, "replay", (!self.end.is_pass()).then_some(&self.replay))
+    }
+}
+
+/// Lines with a title in the margin of the first.
+pub fn section(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    lines: impl IntoIterator<Item = impl fmt::Display>,
+) -> fmt::Result {
+    let titles = std::iter::once(title).chain(std::iter::repeat(""));
+    titles.zip(lines).try_for_each(|(title, line)| writeln!(f, "{title:<10}{line}"))
+}
+
+/// A check and its verdict, in a line.
+pub fn check_line(check: &Check) -> String {
+    let (name, why) = (&check.name, check.why.as_deref().unwrap_or(""));
+    match check.holds {
+        Some(true) => format!("ok      {name}"),
+        Some(false) => format!("FAILED  {name}: {why}"),
+        None => format!("-       {name}: not judged, because {why}"),
+    }
+}
+
+fn message_lines(messages: &Messages) -> Vec<String> {
+    let Messages { sent, duplicated, delivered, dropped, held, in_flight, by_kind } = messages;
+    let rarer = [
+        (duplicated, "duplicated"),
+        (dropped, "dropped"),
+        (held, "held"),
+        (in_flight, "in flight"),
+    ];
+    let rarer: String = rarer
+        .iter()
+        .filter(|(count, _)| **count > 0)
+        .map(|(n, fate)| format!(", {n} {fate}"))
+        .collect();
+    let mut lines = vec![format!("{sent} sent, {delivered} delivered{rarer}")];
+
+    let mut kinds: Vec<_> = by_kind.iter().collect();
+    kinds.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let name_width = kinds.iter().map(|(kind, _)| kind.chars().count()).max().unwrap_or(0);
+    let count_width = kinds.first().map_or(0, |(_, count)| count.to_string().len());
+    for row in kinds.chunks((70 / (name_width + count_width + 4)).max(1)) {
+        let cells: String = row
+            .iter()
+            .map(|(kind, count)| format!("{count:>count_width$} {kind:<name_width$}   "))
+            .collect();
+        lines.push(cells.trim_end().to_owned());
+    }
+    lines
+}

@@ -1,0 +1,166 @@
+//! A scenario as a TOML file.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use hustings_topology::Spec;
+use toml::{Spanned, Table, Value};
+
+use super::Scenario;
+use super::keys::{KEYS, unknown_key};
+use crate::error::refuse;
+use crate::{Error, Result, replace_file};
+
+const FORMAT: i64 = 1;
+const MAX_BYTES: u64 = 64 << 20;
+
+impl Scenario {
+    /// Reads a scenario file. A topology's path in it is relative to the file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, mut text) = (path.as_ref(), String::new());
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text))
+            .map_err(Error::io(format_args!("read {}", path.display())))?;
+        let mut scenario = Self::from_toml(&text).map_err(|error| error.within(path.display()))?;
+        if let Some(file) = scenario.topology.as_ref().and_then(Spec::path) {
+            scenario.topology = Some(Spec::file(path.with_file_name("").join(file)));
+        }
+        Ok(scenario)
+    }
+
+    /// Writes a scenario file that gives this run from any folder.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, mut scenario) = (path.as_ref(), self.clone());
+        if let Some(file) = self.topology.as_ref().and_then(Spec::path) {
+            let file =
+                file.canonicalize().map_err(Error::io(format_args!("find {}", file.display())))?;
+            let folder = path.with_file_name(".").canonicalize();
+            let relative = folder.ok().and_then(|folder| pathdiff::diff_paths(&file, folder));
+            scenario.topology = Some(Spec::file(relative.unwrap_or(file)));
+        }
+        replace_file(path, |out| {
+            let written = out.write_all(scenario.to_toml().as_bytes());
+            written.map_err(Error::io(format_args!("write {}", path.display())))
+        })
+    }
+
+    fn from_toml(text: &str) -> Result<Self> {
+        if text.len() as u64 > MAX_BYTES {
+            refuse!("it is past the limit of {} MiB for a scenario file", MAX_BYTES >> 20);
+        }
+        let mut table: BTreeMap<String, Spanned<Value>> =
+            toml::from_str(text).map_err(Error::invalid)?;
+        // The number comes first, so that a newer file is not blamed for its new keys.
+        if let Some(format) = table.remove("format").map(Spanned::into_inner)
+            && format != Value::Integer(FORMAT)
+        {
+            refuse!("it has format {format}, and this version of hustings reads format {FORMAT}");
+        }
+        let mut scenario = Self::default();
+        for (key, value) in table {
+            let line = text[..value.span().start].matches('\n').count() + 1;
+            texts(&key, value.into_inner())
+                .and_then(|texts| texts.iter().try_for_each(|text| scenario.apply(&key, text)))
+                .map_err(|error| error.within(format_args!("line {line}")))?;
+        }
+        Ok(scenario)
+    }
+
+    fn to_toml(&self) -> String {
+        let mut table = Table::from_iter([("format".to_owned(), FORMAT.into())]);
+        for (key, text) in self.entries() {
+            let entry = table.entry(key);
+            match key {
+                "fault" | "input" => {
+                    let list = entry.or_insert(Value::Array(Vec::new())).as_array_mut();
+                    list.expect("it was made a list").push(text.into());
+                }
+                "set" => _ = entry.or_insert_with(|| self.settings.clone().into()),
+                "chaos" => _ = entry.or_insert(true.into()),
+                // A number too large for TOML stays a string.
+                "seed" | "max-events" => {
+                    _ = entry.or_insert(text.parse().map_or(text.into(), Value::Integer))
+                }
+                _ => _ = entry.or_insert(text.into()),
+            }
+        }
+        toml::to_string_pretty(&table).expect("strings and whole numbers are valid TOML")
+    }
+}
+
+/// A value as the texts that the flag of the same name would be given.
+fn texts(key: &str, value: Value) -> Result<Vec<String>> {
+    let scalar = |value: Value| match value {
+        Value::String(text) => Ok(text),
+        Value::Array(_) | Value::Table(_) => refuse!("`{key}` takes text, not {value}"),
+        other => Ok(other.to_string()),
+    };
+    match (key, value) {
+        _ if !KEYS.contains(&key) => Err(unknown_key(key)),
+        ("fault" | "input" | "set", Value::Array(values)) => {
+            values.into_iter().map(scalar).collect()
+        }
+        ("start" | "columns", Value::Array(values)) => {
+            Ok(vec![values.into_iter().map(scalar).collect::<Result<Vec<_>>>()?.join(",")])
+        }
+        ("set", Value::Table(settings)) => settings
+            .into_iter()
+            .map(|(name, value)| Ok(format!("{name}={}", scalar(value)?)))
+            .collect(),
+        (_, value) => Ok(vec![scalar(value)?]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_survives_saving() {
+        let mut scenario = Scenario::default();
+        for (key, text) in [
+            ("protocol", "flood"),
+            ("topology", "ring:5"),
+            ("header", "no"),
+            ("columns", "from,to"),
+            ("seed", "18446744073709551615"),
+            ("latency", "exp:5ms"),
+            ("start", "0,3@2ms"),
+            ("fault", "cut \"a b\" -> 1 at 5ms"),
+            ("fault", "lose 5% all draw 3"),
+            ("chaos", "yes"),
+            ("set", "command=node --x='y'"),
+            ("input", "1 at 3ms: {\"n\": 1}"),
+            ("until", "2s"),
+            ("max-events", "1000"),
+        ] {
+            scenario.apply(key, text).unwrap();
+        }
+        assert_eq!(Scenario::from_toml(&scenario.to_toml()).unwrap(), scenario);
+    }
+
+    #[test]
+    fn values_may_be_written_as_toml_users_would() {
+        let typed =
+            "\u{feff}seed = 3\r\nstart = [0, 1]\r\nfault = 'crash 1'\r\n[set]\r\ncount = 5\r\n";
+        let tidy = "seed = '3'\nstart = '0,1'\nfault = ['crash 1']\nset = ['count=5']";
+        assert_eq!(Scenario::from_toml(typed).unwrap(), Scenario::from_toml(tidy).unwrap());
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (text, cause) in [
+            ("seed = 1\ntopolgy = 'ring:5'", "line 2: unknown key `topolgy`"),
+            ("faults = ['cut all']", "line 1: unknown key `faults`"),
+            ("\nfault = ['sever all']", "line 2: fault `sever all`"),
+            ("seed = -1", "not `-1`"),
+            ("until = [1]", "`until` takes text"),
+            ("format = 2\nnovel = 1", "it has format 2"),
+        ] {
+            let error = Scenario::from_toml(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! How long a message takes.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::draw::{below, fraction};
+use crate::error::refuse;
+use crate::time::{END_OF_TIME, Micros, micros};
+use crate::words::one_line;
+use crate::{Error, Result, parse_duration, show_duration};
+
+/// The latency model. Each link draws from a stream of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Latency {
+    /// `5ms`
+    Fixed(Duration),
+    /// `1ms..10ms`, with both ends included.
+    Uniform(Duration, Duration),
+    /// `exp:5ms`: exponential with this mean, capped at 20 times the mean.
+    Exponential(Duration),
+    /// `pareto:1ms`: a heavy tail of shape 2 from this minimum, capped at 1000 times the minimum.
+    Pareto(Duration),
+    /// `geo`: the distance between a link's ends, at the speed of light in fibre.
+    Geo,
+}
+
+const EXPONENTIAL_CAP: u64 = 20;
+const PARETO_CAP: u64 = 1000;
+
+/// A latency model in the clock's own unit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Sampler {
+    Fixed(Micros),
+    Uniform { least: Micros, choices: u64 },
+    Exponential(Micros),
+    Pareto(Micros),
+}
+
+one_line!(Latency);
+
+impl Default for Latency {
+    fn default() -> Self {
+        Self::Uniform(Duration::from_millis(1), Duration::from_millis(10))
+    }
+}
+
+impl Latency {
+    pub(crate) fn sampler(self) -> Result<Sampler> {
+        Ok(match self {
+            Self::Uniform(least, most) if least > most => {
+                refuse!("latency `{self}` runs backwards: put the shorter time first")
+            }
+            Self::Fixed(time) => Sampler::Fixed(micros(time)),
+            Self::Uniform(least, most) => {
+                Sampler::Uniform { least: micros(least), choices: micros(most) - micros(least) + 1 }
+            }
+            Self::Exponential(mean) => Sampler::Exponential(micros(mean)),
+            Self::Pareto(least) => Sampler::Pareto(micros(least)),
+            // Every link then has a latency of its own.
+            Self::Geo => Sampler::Fixed(0),
+        })
+    }
+}
+
+impl Sampler {
+    #[inline(always)]
+    pub(crate) fn sample(self, draw: u64) -> Micros {
+        match self {
+            Self::Uniform { least, choices } => least + below(draw, choices),
+            Self::Fixed(time) => time,
+            // libm's logarithm gives the same bits on every platform; the system's need not.
+            Self::Exponential(mean) => self.scale(mean, -libm::log(fraction(draw))),
+            Self::Pareto(least) => self.scale(least, 1.0 / fraction(draw).sqrt()),
+        }
+    }
+
+    fn scale(self, time: Micros, factor: f64) -> Micros {
+        ((time as f64 * factor + 0.5) as Micros).min(self.longest())
+    }
+
+    pub(crate) fn longest(self) -> Micros {
+        match self {
+            Self::Fixed(time) => time,
+            Self::Uniform { least, choices } => least + choices - 1,
+            Self::Exponential(mean) => (mean * EXPONENTIAL_CAP).min(END_OF_TIME),
+            Self::Pareto(least) => (least * PARETO_CAP).min(END_OF_TIME),
+        }
+    }
+}
+
+impl FromStr for Latency {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let time = |part| {
+            parse_duration(part).map_err(|error| {
+                Error::invalid(format_args!(
+                    "latency `{text}`: {error}. The models are 5ms, 1ms..10ms, exp:5ms, pareto:1ms and geo"
+                ))
+            })
+        };
+        let lower = text.trim().to_lowercase();
+        let latency = match (lower.split_once(':'), lower.split_once("..")) {
+            _ if lower == "geo" => Self::Geo,
+            (Some(("exp", mean)), _) => Self::Exponential(time(mean)?),
+            (Some(("pareto", least)), _) => Self::Pareto(time(least)?),
+            (_, Some((least, most))) => Self::Uniform(time(least)?, time(most)?),
+            _ => Self::Fixed(time(&lower)?),
+        };
+        latency.sampler().and(Ok(latency))
+    }
+}
+
+impl fmt::Display for Latency {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Fixed(time) => show_duration(time).fmt(f),
+            Self::Uniform(least, most) => {
+                write!(f, "{}..{}", show_duration(least), show_duration(most))
+            }
+            Self::Exponential(mean) => write!(f, "exp:{}", show_duration(mean)),
+            Self::Pareto(least) => write!(f, "pareto:{}", show_duration(least)),
+            Self::Geo => f.write_str("geo"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::draw::Key;
+
+    #[test]
+    fn each_model_has_the_range_and_mean_that_it_states() {
+        for (text, least, mean) in [
+            ("5ms", 5000, 5000),
+            ("1ms..9ms", 1000, 5000),
+            ("exp:5ms", 0, 5000),
+            ("pareto:1ms", 1000, 2000),
+        ] {
+            let latency: Latency = text.parse().unwrap();
+            assert_eq!(latency.to_string(), text);
+            let (sampler, key) = (latency.sampler().unwrap(), Key::new(0, text));
+            let draws: Vec<_> = (0..50_000).map(|place| sampler.sample(key.at(place))).collect();
+            assert!(draws.iter().all(|draw| (least..=sampler.longest()).contains(draw)), "{text}");
+            let measured = draws.iter().sum::<u64>() / 50_000;
+            assert!(measured.abs_diff(mean) < mean / 40, "{text}: mean {measured}");
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Time: whole microseconds inside the emulator, [`Duration`] and text outside it.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::Result;
+use crate::error::refuse;
+
+/// Microseconds, since the start of the run or as a length of time.
+pub(crate) type Micros = u64;
+
+/// Past this, about 285 years, a JSON number no longer holds every microsecond.
+pub(crate) const END_OF_TIME: Micros = 1 << 53;
+
+const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+
+/// Rounds up, so that a wait is never cut short and only zero takes no time.
+#[inline]
+pub(crate) fn micros(duration: Duration) -> Micros {
+    let whole = duration.as_secs().min(END_OF_TIME / 1_000_000 + 1) * 1_000_000;
+    whole + Micros::from(duration.subsec_nanos().div_ceil(1000))
+}
+
+/// Reads a time such as `250us`, `1.5ms` or `2h`.
+///
+/// ```
+/// # use hustings_emulator::parse_duration;
+/// assert_eq!(parse_duration("1.5ms")?.as_micros(), 1500);
+/// assert!(parse_duration("15").is_err());
+/// # Ok::<(), hustings_emulator::Error>(())
+/// ```
+pub fn parse_duration(text: &str) -> Result<Duration> {
+    // Lower case, because humantime would read `5M` as months and refuse `5MS`.
+    match humantime::parse_duration(&text.trim().to_lowercase()) {
+        Ok(duration) if duration.subsec_nanos() % 1000 != 0 => {
+            refuse!("`{text}` is finer than the clock, which counts whole microseconds")
+        }
+        Ok(duration) if duration <= LONGEST => Ok(duration),
+        Ok(_) | Err(humantime::DurationError::NumberOverflow) => {
+            refuse!("`{text}` is past the limit of 100 years, or finer than a microsecond")
+        }
+        Err(_) => {
+            refuse!("`{text}` is not a time: write a number and a unit, as in 250us, 5ms or 2s")
+        }
+    }
+}
+
+/// Shows a time exactly and briefly, in a form that [`parse_duration`] reads back.
+pub fn show_duration(duration: Duration) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let (count, second) = (micros(duration), 1_000_000);
+        let decimal = |unit: Micros, places: usize| {
+            let digits = format!("{}.{:0places$}", count / unit, count % unit);
+            digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+        };
+        match count {
+            0 => f.write_str("0ms"),
+            1..1000 => write!(f, "{count}us"),
+            1000..1_000_000 => write!(f, "{}ms", decimal(1000, 3)),
+            _ if count % (3600 * second) == 0 => write!(f, "{}h", count / (3600 * second)),
+            _ => write!(f, "{}s", decimal(second, 6)),
+        }
+    })
+}
+
+pub(crate) fn show_micros(time: Micros) -> impl fmt::Display {
+    show_duration(Duration::from_micros(time))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn times_are_shown_in_the_unit_that_suits_them() {
+        let shown =
+            [0, 7, 1500, 22_000, 1_250_000, 7_200_000_000].map(|t| show_micros(t).to_string());
+        assert_eq!(shown, ["0ms", "7us", "1.5ms", "22ms", "1.25s", "2h"]);
+    }
+
+    #[test]
+    fn a_time_that_cannot_be_kept_is_refused() {
+        for (text, cause) in
+            [("5", "unit"), ("-1ms", "not a time"), ("1500ns", "finer"), ("101years", "limit")]
+        {
+            let error = parse_duration(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_shown_time_reads_back(time in 0..micros(LONGEST), shift in 0..52_u32) {
+            let duration = Duration::from_micros(time >> shift);
+            prop_assert_eq!(parse_duration(&show_duration(duration).to_string()).unwrap(), duration);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The state of one run, and every rule about what happens in it. An engine only carries it out.
+//!
+//! A message's way through: a handler's effects are applied in `turn`; `wire` gives the message its
+//! fate and latency and puts it in the schedule; `clock` takes it out when it is due; and `turn`
+//! hands it to the next handler. `faults` begins and ends faults, and `verdict` judges the end.
+
+mod clock;
+mod faults;
+mod outside;
+mod timers;
+mod turn;
+mod verdict;
+mod wire;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use derive_where::derive_where;
+use hustings_protocol::{NodeId, NodeRng, Port, Protocol};
+use hustings_topology::NodeIndex;
+
+pub use clock::{Goal, Pause};
+pub(crate) use clock::{Look, Pace};
+pub use outside::{InFlight, Output};
+pub use verdict::panic_text;
+
+use crate::fault::Injector;
+use crate::observe::{Counters, Recorder};
+use crate::schedule::Schedule;
+use crate::time::Micros;
+use crate::{Action, FaultId, Judge, Link, Plan, Result, Script, Setup};
+use clock::Clock;
+use timers::Timers;
+use verdict::{Conclusion, Halt};
+
+/// Something that waits in the schedule for a node.
+#[derive_where(Debug)]
+pub(crate) enum Item<P: Protocol> {
+    Message(Flight<P::Message>),
+    Timer { node: NodeIndex, serial: u64, timer: P::Timer },
+    Start(NodeIndex),
+    Input(NodeIndex, Box<P::Input>),
+}
+
+/// A message on its way.
+#[derive(Clone, Debug)]
+pub(crate) struct Flight<M> {
+    pub(crate) to: NodeIndex,
+    pub(crate) port: Port,
+    /// The length of the longest chain of messages that ends with this one.
+    depth: u32,
+    pub(crate) number: u64,
+    pub(crate) message: M,
+}
+
+/// A node's state, beside all that the emulator touches whenever the node runs.
+struct Seat<P> {
+    /// `None` only while the live engine runs its handler.
+    state: Option<P>,
+    id: NodeId,
+    first_link: u32,
+    degree: u32,
+    depth: u32,
+    rng: NodeRng,
+    is_crashed: bool,
+    was_started: bool,
+}
+
+pub(crate) struct World<P: Protocol> {
+    pub(crate) plan: Plan<P>,
+    pub(crate) setup: Setup,
+    seats: Vec<Seat<P>>,
+    last_outputs: Vec<Option<P::Output>>,
+    schedule: Schedule<Item<P>>,
+    timers: Timers<P::Timer>,
+    clock: Clock,
+
+    /// For each link, when its last message is due and how many it has carried.
+    traffic: Vec<(Micros, u64)>,
+    held: BTreeMap<Link, VecDeque<Flight<P::Message>>>,
+    pub(crate) injector: Injector,
+    crashes: BTreeMap<NodeIndex, Vec<FaultId>>,
+
+    script: Option<Script<P>>,
+    judge: Judge,
+    marks: Vec<&'static str>,
+    pub(crate) counters: Counters,
+    pub(crate) recorder: Option<Box<Recorder<P>>>,
+    pub(crate) outputs: Option<Vec<Output<P>>>,
+
+    /// The node whose handler or effects are running, to name if something panics.
+    acting: Option<NodeIndex>,
+    has_begun: bool,
+    halt: Option<Halt>,
+    conclusion: Conclusion,
+}
+
+impl<P: Protocol> World<P> {
+    pub(crate) fn new(plan: &Plan<P>, seed: u64) -> Result<Box<Self>> {
+        let mut world = Box::new(Self {
+            plan: plan.clone(),
+            setup: plan.setup(seed)?,
+            seats: Vec::new(),
+            last_outputs: Vec::new(),
+            schedule: Schedule::new(),
+            timers: Timers::default(),
+            clock: Clock::default(),
+            traffic: Vec::new(),
+            held: BTreeMap::new(),
+            injector: Injector::default(),
+            crashes: BTreeMap::new(),
+            script: None,
+            judge: Judge::default(),
+            marks: Vec::new(),
+            counters: Counters::default(),
+            recorder: None,
+            outputs: None,
+            acting: None,
+            has_begun: false,
+            halt: None,
+            conclusion: Conclusion::default(),
+        });
+        world.traffic = vec![(0, 0); world.setup.network.links().len()];
+        world.populate();
+        Ok(world)
+    }
+
+    /// Becomes a new run of the same plan, in the memory of the last. Observers are turned off.
+    pub(crate) fn restart(&mut self, seed: u64) -> Result<()> {
+        self.plan.setup_again(&mut self.setup, seed)?;
+        self.seats.clear();
+        self.last_outputs.clear();
+        self.schedule.reset();
+        self.timers.clear();
+        self.traffic.clear();
+        self.traffic.resize(self.setup.network.links().len(), (0, 0));
+        self.held.clear();
+        self.injector.reset();
+        self.crashes.clear();
+        self.marks.clear();
+        self.counters.reset();
+        self.conclusion.clear();
+        (self.recorder, self.outputs) = (None, None);
+        (self.has_begun, self.halt) = (false, None);
+        self.populate();
+        Ok(())
+    }
+
+    fn populate(&mut self) {
+        let (experiment, network) = (self.plan.experiment(), &self.setup.network);
+        self.clock = Clock::new(self.plan.scenario().max_events, network);
+        self.script = experiment.fresh_script();
+        self.judge = Judge::new(experiment);
+        self.last_outputs.resize_with(network.node_count(), || None);
+        self.seats.reserve_exact(network.node_count());
+        for placed in &self.setup.faults {
+            self.injector.add(placed.clone(), 0, true, network);
+        }
+        for &(node, time) in &self.setup.starts {
+            self.schedule.push(crate::time::micros(time), Item::Start(node));
+        }
+        for at in 0..self.setup.inputs.len() {
+            let (node, time) = self.setup.inputs[at];
+            self.enact(time, Action::Input(node, self.plan.inputs()[at].clone()));
+        }
+        self.guarded(|world| {
+            let network = &world.setup.network;
+            for node in network.nodes() {
+                world.acting = Some(node);
+                world.seats.push(Seat {
+                    state: Some(world.plan.experiment().build_node(network, node)),
+                    id: network.id(node),
+                    first_link: network.link_at(node, Port(0)).0,
+                    degree: network.degree(node),
+                    depth: 0,
+                    rng: network.node_rng(node),
+                    is_crashed: false,
+                    was_started: false,
+                });
+            }
+        });
+        self.acting = None;
+    }
+
+    /// Whether anything has happened yet, after which a trace would lack its beginning.
+    pub(crate) fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+}
+
+impl<P: Protocol> Item<P> {
+    /// The node that it is for.
+    #[inline]
+    pub(crate) fn node(&self) -> NodeIndex {
+        match *self {
+            Self::Message(Flight { to: node, .. })
+            | Self::Timer { node, .. }
+            | Self::Start(node)
+            | Self::Input(node, _) => node,
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! A node's turn: an item becomes an event, the handler runs, and its effects are carried out.
+
+use hustings_protocol::{Context, Effect, Event, Protocol};
+use hustings_topology::NodeIndex;
+use tracing::Span;
+
+use super::{Halt, Item, Output, World};
+use crate::observe::Happening;
+use crate::time::micros;
+use crate::{Cue, Link, Observed};
+
+impl<P: Protocol> World<P> {
+    /// A whole turn, for engines that run one handler at a time.
+    #[inline(always)]
+    pub(crate) fn perform(&mut self, item: Item<P>, cx: &mut Context<P>) {
+        let node = item.node();
+        if let Some(event) = self.admit(item) {
+            let _in_span = self.span(node).map(Span::entered);
+            self.enter(node, cx).as_mut().expect("the node is at home").handle(event, cx);
+            self.apply(node, cx);
+        }
+    }
+
+    /// Records an item's arrival and gives its event, unless a fault or a cancellation has stopped it.
+    #[inline(always)]
+    pub(crate) fn admit(&mut self, item: Item<P>) -> Option<Event<P>> {
+        let node = item.node();
+        self.acting = Some(node);
+        Some(match item {
+            Item::Message(flight) => {
+                let flight = self.pass_gate(flight)?;
+                let seat = &mut self.seats[node.index()];
+                seat.depth = seat.depth.max(flight.depth);
+                self.counters.delivered += 1;
+                self.note(|| Happening::Deliver(flight.clone()));
+                Event::Message(flight.port, flight.message)
+            }
+            Item::Timer { serial, timer, .. } => {
+                self.timers.ring(node, &timer, serial).then_some(())?;
+                self.note(|| Happening::Timer(node, timer.clone()));
+                Event::Timer(timer)
+            }
+            Item::Start(_) => {
+                // A start that finds its node crashed is made up for when the node comes back.
+                let seat = &mut self.seats[node.index()];
+                seat.was_started = true;
+                (!seat.is_crashed).then_some(())?;
+                self.note(|| Happening::Start(node));
+                Event::Start
+            }
+            Item::Input(_, input) => {
+                (!self.seats[node.index()].is_crashed).then_some(())?;
+                self.counters.inputs += 1;
+                self.note(|| Happening::Input(node, (*input).clone()));
+                Event::Input(*input)
+            }
+        })
+    }
+
+    /// Makes `cx` the node's context, and gives the place of its state.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, node: NodeIndex, cx: &mut Context<P>) -> &mut Option<P> {
+        let seat = &mut self.seats[node.index()];
+        cx.switch_to(seat.id, seat.degree, seat.rng.clone());
+        &mut seat.state
+    }
+
+    /// Puts back the state that the live engine took out, and says whether the run goes on.
+    pub(crate) fn come_home(&mut self, node: NodeIndex, state: P) -> bool {
+        self.seats[node.index()].state = Some(state);
+        self.acting = Some(node);
+        !self.is_halted()
+    }
+
+    /// Takes a handler's effects to the wire and the observers. Every engine comes through here.
+    #[inline(always)]
+    pub(crate) fn apply(&mut self, node: NodeIndex, cx: &mut Context<P>) {
+        let seat = &mut self.seats[node.index()];
+        seat.rng = cx.rng().clone();
+        let (first_link, depth) = (seat.first_link, seat.depth.saturating_add(1));
+        for effect in cx.drain() {
+            let goes_on = match effect {
+                Effect::Send(port, message) => {
+                    self.send(node, Link(first_link + port.0), depth, message)
+                }
+                Effect::Output(output) => self.output(node, output),
+                Effect::SetTimer(after, timer) => {
+                    self.timers.set(
+                        node,
+                        timer,
+                        self.clock.now + micros(after),
+                        &mut self.schedule,
+                    );
+                    true
+                }
+                Effect::CancelTimer(timer) => {
+                    self.timers.cancel(node, &timer, &mut self.schedule);
+                    true
+                }
+                Effect::Mark(path) => {
+                    self.mark(path);
+                    true
+                }
+            };
+            if !goes_on {
+                break;
+            }
+        }
+    }
+
+    /// Says whether every `always` check still holds.
+    #[inline]
+    fn output(&mut self, node: NodeIndex, output: P::Output) -> bool {
+        self.note(|| Happening::Output(node, output.clone()));
+        self.clock.note_output();
+        let network = &self.setup.network;
+        if let Some(outputs) = &mut self.outputs {
+            outputs.push(Output::new(network, node, self.clock.now, output.clone()));
+        }
+        let observed = Observed { network, node, output: &output, inputs: self.counters.inputs };
+        let is_excused = |check: &str| self.setup.standing.excuse(check).is_some();
+        let verdict = self.judge.observe(self.plan.experiment(), &observed, is_excused);
+        match verdict.map_err(|(check, why)| Halt::Failed {
+            check: check.to_owned(),
+            why,
+            node: Some(node),
+        }) {
+            Ok(()) => _ = self.cue(Cue::Output(node, &output)),
+            Err(halt) => self.stop(halt),
+        }
+        self.last_outputs[node.index()] = Some(output);
+        !self.is_halted()
+    }
+
+    fn mark(&mut self, path: &'static str) {
+        if !self.marks.contains(&path) {
+            self.marks.push(path);
+        }
+    }
+
+    /// Something has happened. It is described only if anyone is listening.
+    #[inline(always)]
+    pub(super) fn note(&mut self, happening: impl FnOnce() -> Happening<P>) {
+        self.clock.last_event = self.clock.now;
+        if self.recorder.is_some() {
+            self.record(happening());
+        }
+    }
+
+    #[cold]
+    fn record(&mut self, happening: Happening<P>) {
+        let Some(recorder) = &mut self.recorder else { return };
+        let noted =
+            recorder.note(self.clock.now, happening, &self.setup.network, self.injector.faults());
+        if let Err(error) = noted {
+            self.stop(Halt::Broken(Some(error)));
+        }
+    }
+
+    pub(crate) fn flush_trace(&mut self) {
+        if let Some(Err(error)) = self.recorder.as_mut().map(|recorder| recorder.tracer.flush()) {
+            self.stop(Halt::Broken(Some(error)));
+        }
+    }
+
+    /// The node's `tracing` span, if anyone is logging.
+    #[inline(always)]
+    pub(crate) fn span(&self, node: NodeIndex) -> Option<Span> {
+        self.recorder.as_ref()?.span(node, &self.setup.network)
+    }
+}

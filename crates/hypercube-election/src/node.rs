@@ -47,6 +47,11 @@ impl HypercubeElection {
             seats: Seats { own: Seat::new(position), stand_ins: Vec::new() },
         }
     }
+
+    /// The latest election that it has heard of, finished or not; epoch 0 before the first.
+    pub fn epoch(&self) -> Epoch {
+        self.seats.own.epoch()
+    }
 }
 
 impl Protocol for HypercubeElection {

@@ -92,7 +92,7 @@ impl Seat {
         });
     }
 
-    fn epoch(&self) -> Epoch {
+    pub(crate) fn epoch(&self) -> Epoch {
         self.election.as_ref().map_or(Epoch(0), |election| election.ballot.failed_winners.epoch())
     }
 

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use crate::group::MOST_RING_LINKS;
 
 /// How to elect. Every node of a cube must have the same variant and the same kind of ex-leader.
@@ -19,11 +17,9 @@ pub struct Settings {
 }
 
 /// The algorithm.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variant {
     /// The three phases of Refai and Ajlouni. It survives one faulty link.
-    #[default]
     Paper,
     /// A tree of rings of eight nodes. It sends half as many messages while nothing is lost, and
     /// survives `d - 1` faulty links in a cube of dimension `d`.
@@ -31,12 +27,10 @@ pub enum Variant {
 }
 
 /// What is left of a leader that has failed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ExLeader {
     /// Its router works, as the paper assumes: it sends and answers like any other node, but
     /// offers no id and starts no election.
-    #[default]
     Relay,
     /// Nothing: it has crashed, and a neighbour stands in for it. Crashed ex-leaders and faulty
     /// links together must be fewer than the cube's dimension.

@@ -19,7 +19,7 @@ pub struct Election {
 enum Stage {
     Asleep(Mode),
     Awake(Member),
-    Decided(NodeId),
+    Decided { leader: NodeId, name: Name },
 }
 
 /// A node's one output.
@@ -38,25 +38,25 @@ impl Election {
     /// The leader, once this node knows it.
     pub fn leader(&self) -> Option<NodeId> {
         match self.stage {
-            Stage::Decided(leader) => Some(leader),
+            Stage::Decided { leader, .. } => Some(leader),
             Stage::Asleep(_) | Stage::Awake(_) => None,
         }
     }
 
-    /// The name of the node's tree, from when it wakes until it knows the leader.
+    /// The name of the node's tree, once it is awake. It keeps the one that it halts with.
     pub fn name(&self) -> Option<Name> {
-        self.member().map(Member::name)
-    }
-
-    /// The node's share of its tree's count, for as long as it has a [`name`](Self::name).
-    pub fn counter(&self) -> Option<&hustings_act::Counter> {
-        self.member().map(Member::counter)
-    }
-
-    fn member(&self) -> Option<&Member> {
         match &self.stage {
-            Stage::Awake(member) => Some(member),
-            Stage::Asleep(_) | Stage::Decided(_) => None,
+            Stage::Asleep(_) => None,
+            Stage::Awake(member) => Some(member.name()),
+            Stage::Decided { name, .. } => Some(*name),
+        }
+    }
+
+    /// The node's share of its tree's count, from when it wakes until it halts.
+    pub fn counter(&self) -> Option<&hustings_act::Counter> {
+        match &self.stage {
+            Stage::Awake(member) => Some(member.counter()),
+            Stage::Asleep(_) | Stage::Decided { .. } => None,
         }
     }
 
@@ -74,9 +74,11 @@ impl Election {
 
     /// The news goes over all links, not only the tree's: some nodes have yet to join it.
     fn announce(&mut self, leader: NodeId, from: Option<Port>, cx: &mut Context<Self>) {
-        self.stage = Stage::Decided(leader);
-        cx.output(Elected { leader });
-        cx.broadcast_except(from, Message::Leader { leader });
+        if let Stage::Awake(member) = &self.stage {
+            self.stage = Stage::Decided { leader, name: member.name() };
+            cx.output(Elected { leader });
+            cx.broadcast_except(from, Message::Leader { leader });
+        }
     }
 }
 

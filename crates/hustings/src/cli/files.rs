@@ -1,0 +1,40 @@
+//! Keeping a command from writing over what it reads.
+
+use std::path::Path;
+
+use super::flags::ScenarioFlags;
+use crate::topology::Spec;
+use crate::{Error, Result, Scenario};
+
+/// Refuses outputs that are the scenario's own files, or each other.
+pub(super) fn keep_apart(
+    outputs: &[Option<&Path>],
+    flags: &ScenarioFlags,
+    scenario: &Scenario,
+) -> Result<()> {
+    let mut taken: Vec<_> =
+        flags.file().into_iter().chain(scenario.topology.as_ref().and_then(Spec::path)).collect();
+    for &output in outputs.iter().flatten() {
+        taken.iter().try_for_each(|other| refuse_same(output, other))?;
+        taken.push(output);
+    }
+    Ok(())
+}
+
+pub(super) fn refuse_same(output: &Path, other: &Path) -> Result<()> {
+    // Opening a pipe to compare it would block, and a device is not overwritten.
+    let is_same = match (output.metadata(), other.is_file()) {
+        (Ok(output_is), true) => {
+            output_is.is_file() && same_file::is_same_file(output, other).unwrap_or(false)
+        }
+        (Ok(_), false) => false,
+        (Err(_), _) => std::path::absolute(output).ok() == std::path::absolute(other).ok(),
+    };
+    if is_same {
+        let output = output.display();
+        return Err(Error::invalid(format_args!(
+            "{output} is already in use by this command; write to another file"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! The scenario flags, which every command that runs an experiment takes.
+
+use std::path::Path;
+
+use clap::Args;
+
+use crate::{Result, Scenario};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Scenario")]
+pub(super) struct ScenarioFlags {
+    /// A protocol from `list`, or a scenario file, which the flags then override
+    #[arg(value_name = "PROTOCOL|FILE.toml", help_heading = "Arguments")]
+    subject: Option<String>,
+    /// A file, or hypercube:D, ring:N, path:N, star:N, complete:N, grid:RxC, torus:RxC, tree:N,
+    /// random:N[:LINKS] or links:a-b,b-c
+    #[arg(long, value_name = "SPEC|FILE")]
+    #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
+    pub(super) topology: Option<String>,
+    #[command(flatten)]
+    table: TableFlags,
+    /// Decides everything random; a sweep starts from it [default: 0]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    seed: Option<String>,
+    /// 5ms, 1ms..10ms, exp:5ms, pareto:1ms or geo [default: a link's own, or else 1ms..10ms]
+    #[arg(long, value_name = "MODEL", allow_hyphen_values = true)]
+    latency: Option<String>,
+    /// all, random, none, or a list such as 0,5@20ms
+    #[arg(long, value_name = "NODES")]
+    start: Option<String>,
+    /// A fault: WHAT [at TIME | on KIND#N] [for DURATION]. Repeatable
+    ///
+    /// WHAT is cut LINKS, hold LINKS, lose P% LINKS, duplicate P% LINKS, delay DURATION LINKS,
+    /// reorder LINKS, partition A,B,C or crash NODE. LINKS is A -- B, A -> B, all or random K.
+    #[arg(long, value_name = "LINE")]
+    fault: Vec<String>,
+    /// Let the seed draw the latency and starts that were not given, and faults within the
+    /// protocol's model
+    #[arg(long)]
+    chaos: bool,
+    /// One of the protocol's settings. Repeatable
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// An input: NODE at TIME: JSON. Repeatable
+    #[arg(long, value_name = "LINE")]
+    input: Vec<String>,
+    /// Stop at this time and judge the run there [default: run until quiet]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    until: Option<String>,
+    /// End a run that never goes quiet after this many events [default: 500000000]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    max_events: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct TableFlags {
+    /// Whether the first row of a topology that is a table is a header
+    #[arg(long, value_name = "yes|no", hide_short_help = true)]
+    header: Option<String>,
+    /// The columns of such a table that hold the ends of its links, by name or by number from 1
+    #[arg(long, value_name = "A,B", hide_short_help = true)]
+    columns: Option<String>,
+}
+
+impl ScenarioFlags {
+    /// The scenario file, if one was named.
+    pub(super) fn file(&self) -> Option<&Path> {
+        let path = Path::new(self.subject.as_ref()?);
+        path.extension()?.eq_ignore_ascii_case("toml").then_some(path)
+    }
+
+    pub(super) fn scenario(&self) -> Result<Scenario> {
+        let mut scenario = match self.file() {
+            Some(path) => Scenario::load(path)?,
+            None => Scenario { protocol: self.subject.clone(), ..Scenario::default() },
+        };
+        if !self.fault.is_empty() {
+            scenario.faults.clear();
+        }
+        if !self.input.is_empty() {
+            scenario.inputs.clear();
+        }
+        scenario.chaos |= self.chaos;
+        self.table.apply(&mut scenario)?;
+        for (key, texts) in [
+            ("topology", self.topology.as_slice()),
+            ("seed", self.seed.as_slice()),
+            ("latency", self.latency.as_slice()),
+            ("start", self.start.as_slice()),
+            ("fault", &self.fault),
+            ("set", &self.set),
+            ("input", &self.input),
+            ("until", self.until.as_slice()),
+            ("max-events", self.max_events.as_slice()),
+        ] {
+            texts.iter().try_for_each(|text| scenario.apply(key, text))?;
+        }
+        Ok(scenario)
+    }
+}
+
+impl TableFlags {
+    pub(super) fn apply(&self, scenario: &mut Scenario) -> Result<()> {
+        self.header.iter().try_for_each(|text| scenario.apply("header", text))?;
+        self.columns.iter().try_for_each(|text| scenario.apply("columns", text))
+    }
+}

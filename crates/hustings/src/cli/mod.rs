@@ -1,0 +1,182 @@
+//! The command line. It parses, calls the library and prints: a test can do all that it does.
+
+mod files;
+mod flags;
+mod list;
+mod run;
+mod terminal;
+mod topology;
+mod trace;
+
+use std::ffi::OsString;
+use std::fmt;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use hustings_emulator::About;
+
+use crate::{Error, Experiment, Protocol, Result, Scenario};
+use flags::ScenarioFlags;
+use terminal::{Status, Terminal};
+
+/// The whole command line for one experiment: `run`, `sweep`, `explore`, `scale`, `trace` and the rest.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     hustings::main(hustings::catalog::flood())
+/// }
+/// ```
+pub fn main<P: Protocol>(experiment: Experiment<P>) -> ExitCode {
+    Cli::new().with(experiment).main()
+}
+
+/// The command line for several experiments, which its users then choose by name.
+#[derive(Default)]
+pub struct Cli {
+    experiments: Vec<Box<dyn Offered>>,
+}
+
+const EXIT_CODES: &str = "\
+Exit status: 0 every check holds; 1 a check failed or a handler panicked; 2 bad usage or input;
+3 stopped at a limit before the end.";
+
+/// Run protocols on an emulated network, break its links, and see every message.
+#[derive(Debug, Parser)]
+#[command(version, arg_required_else_help = true, max_term_width = 100, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Trial(Trial),
+    Topology(topology::Flags),
+    Trace(trace::Flags),
+    /// List the protocols and their settings
+    List,
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  hustings completions bash > ~/.local/share/bash-completion/completions/hustings"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The commands that run an experiment.
+#[derive(Debug, Subcommand)]
+enum Trial {
+    Run(run::Flags),
+}
+
+impl Trial {
+    fn scenario_flags(&self) -> &ScenarioFlags {
+        match self {
+            Self::Run(flags) => &flags.scenario,
+        }
+    }
+}
+
+/// An experiment, whatever its protocol's types.
+trait Offered {
+    fn about(&self) -> &About;
+    fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status>;
+}
+
+impl<P: Protocol> Offered for Experiment<P> {
+    fn about(&self) -> &About {
+        self.about()
+    }
+
+    fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status> {
+        match trial {
+            Trial::Run(flags) => run::run(self, scenario, flags, terminal),
+        }
+    }
+}
+
+impl Cli {
+    /// A command line with no experiment yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Offers an experiment under its name.
+    pub fn with<P: Protocol>(mut self, experiment: Experiment<P>) -> Self {
+        self.experiments.push(Box::new(experiment));
+        self
+    }
+
+    /// Carries out the process's arguments, and gives its exit status.
+    pub fn main(&self) -> ExitCode {
+        let words: Vec<OsString> = std::env::args_os().collect();
+        let program =
+            words.first().map_or("hustings".into(), |word| word.to_string_lossy().into_owned());
+        let matches = Arguments::command().name("hustings").get_matches_from(words);
+        let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let terminal = Terminal::new(program, arguments.json);
+        terminal.exit_code(self.carry_out(&arguments.command, &terminal))
+    }
+
+    fn carry_out(&self, command: &Command, terminal: &Terminal) -> Result<Status> {
+        match command {
+            Command::Trial(trial) => {
+                let scenario = trial.scenario_flags().scenario()?;
+                self.find(scenario.protocol.as_deref())?.carry_out(trial, &scenario, terminal)
+            }
+            Command::Topology(flags) => topology::describe(flags, terminal),
+            Command::Trace(flags) => trace::show(flags, terminal),
+            Command::List => {
+                list::list(self.experiments.iter().map(|e| e.about()).collect(), terminal)
+            }
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    *shell,
+                    &mut Arguments::command(),
+                    terminal.program_name(),
+                    &mut script,
+                );
+                terminal.print(&String::from_utf8_lossy(&script)).map(|()| Status::Pass)
+            }
+        }
+    }
+
+    fn find(&self, name: Option<&str>) -> Result<&dyn Offered> {
+        let found = match (name, &self.experiments[..]) {
+            (None, [only]) => Some(only),
+            (None, _) => None,
+            (Some(name), all) => all.iter().find(|offered| offered.about().name == name),
+        };
+        found.map(|offered| &**offered).ok_or_else(|| {
+            let names = self
+                .experiments
+                .iter()
+                .map(|offered| &*offered.about().name)
+                .collect::<Vec<_>>()
+                .join(", ");
+            Error::invalid(match name {
+                Some(name) => {
+                    format!("`{name}` is neither a scenario file (*.toml) nor a protocol: {names}")
+                }
+                None => {
+                    format!("name a protocol, on the command line or in the scenario file: {names}")
+                }
+            })
+        })
+    }
+}
+
+impl fmt::Debug for Cli {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list()
+            .entries(self.experiments.iter().map(|offered| &offered.about().name))
+            .finish()
+    }
+}

@@ -1,0 +1,132 @@
+//! `hustings run`
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use futures::executor::block_on;
+use hustings_emulator::{shell_word, show_duration};
+use tempfile::NamedTempFile;
+use tokio_util::sync::CancellationToken;
+
+use super::{ScenarioFlags, Status, Terminal, files, trace};
+use crate::trace::{Filter, Format};
+use crate::{Engine, Error, Experiment, Goal, Pause, Plan, Protocol, Result, Run, Scenario};
+
+/// Between two slices of a run the progress is shown and Ctrl-C is heard.
+const SLICE: u64 = 1 << 18;
+
+/// Run a protocol once, and judge the run
+#[derive(Debug, Args)]
+#[command(after_help = r#"Examples:
+  hustings run gst-election --topology examples/abilene.graphml --fault 'cut Denver -- "Kansas City"'
+  hustings run hypercube-election --topology hypercube:4 --fault 'lose 50% random 1' --trace run.html
+  hustings run heartbeat --fault 'crash 1 at 20ms for 30ms' --save crash.toml"#)]
+pub(super) struct Flags {
+    /// actors (a tokio task for each node), direct (the same run, faster) or live (the real clock)
+    /// [default: actors]
+    #[arg(long)]
+    engine: Option<Engine>,
+    /// Write the trace as JSON Lines or, to a file that ends in .html, as the viewer
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write a scenario file that replays this run
+    #[arg(long, value_name = "FILE.toml")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) scenario: ScenarioFlags,
+}
+
+pub(super) fn run<P: Protocol>(
+    experiment: &Experiment<P>,
+    scenario: &Scenario,
+    flags: &Flags,
+    terminal: &Terminal,
+) -> Result<Status> {
+    files::keep_apart(&[flags.trace.as_deref(), flags.save.as_deref()], &flags.scenario, scenario)?;
+    let engine = flags.engine.unwrap_or_default();
+    let mut run = Run::new(&Plan::new(experiment, scenario)?, scenario.seed, engine)?;
+    if let Some(path) = &flags.save {
+        run.plan().scenario_of(run.setup()).save(path)?;
+    }
+    let trace_file = flags.trace.as_deref().map(TraceFile::create).transpose()?;
+    if let Some(trace_file) = &trace_file {
+        run.trace_to(trace_file.writer()?)?;
+    }
+    if engine == Engine::Live {
+        run.keep_last_events();
+    }
+
+    let pause = drive(&mut run, terminal);
+    let end = run.finish(pause)?;
+    let mut report =
+        if pause == Pause::Stepped { run.report(end) } else { run.explained_report(end)? };
+    if engine != Engine::Live {
+        let (name, flags) = (shell_word(&report.protocol), report.scenario.flags());
+        report.replay = terminal.command(format_args!("run {name} {flags}"));
+    }
+    terminal.show(&report)?;
+    trace_file.map(TraceFile::complete).transpose()?;
+    Ok(end.into())
+}
+
+/// Runs to the scenario's goal, or until Ctrl-C, which gives [`Pause::Stepped`].
+fn drive<P: Protocol>(run: &mut Run<P>, terminal: &Terminal) -> Pause {
+    let (interrupted, progress) = (terminal.catch_interrupts(), terminal.progress(None));
+    let slice = Goal { events: Some(SLICE), ..run.goal() };
+    while let Some(pause) = block_on(interrupted.run_until_cancelled(run.advance(slice))) {
+        if pause != Pause::Stepped {
+            return pause;
+        }
+        progress.set_message(format!("events, at {} of the run", show_duration(run.now())));
+        progress.set_position(run.events());
+    }
+    Pause::Stepped
+}
+
+/// Where a trace goes: JSON Lines in place, or by way of a scratch file into the viewer.
+pub(super) enum TraceFile<'a> {
+    Lines(File),
+    Viewer { scratch: NamedTempFile, page: &'a Path },
+}
+
+impl<'a> TraceFile<'a> {
+    pub(super) fn create(path: &'a Path) -> Result<Self> {
+        let created = match Format::from_extension(path) {
+            // Beside the page, so that a folder that cannot be written is found before the run.
+            Some(Format::Html) => NamedTempFile::new_in(path.with_file_name("."))
+                .map(|scratch| Self::Viewer { scratch, page: path }),
+            _ => File::create(path).map(Self::Lines),
+        };
+        created.map_err(Error::io(format_args!("write {}", path.display())))
+    }
+
+    pub(super) fn writer(&self) -> Result<File> {
+        let file = match self {
+            Self::Lines(file) => file,
+            Self::Viewer { scratch, .. } => scratch.as_file(),
+        };
+        file.try_clone().map_err(Error::io("write the trace"))
+    }
+
+    /// If the viewer cannot be made, the trace is kept beside where it would have been.
+    pub(super) fn complete(self) -> Result<()> {
+        let Self::Viewer { scratch, page } = self else { return Ok(()) };
+        let never = CancellationToken::new();
+        let Err(error) =
+            trace::export_to_file(scratch.path(), Format::Html, &Filter::default(), page, &never)
+        else {
+            return Ok(());
+        };
+        let (lines, scratch_name) =
+            (page.with_extension("jsonl"), scratch.path().display().to_string());
+        let kept = match scratch.persist_noclobber(&lines) {
+            Ok(_) => lines.display().to_string(),
+            Err(refused) => refused.file.keep().map_or(String::new(), |_| scratch_name.clone()),
+        };
+        let cause = error.to_string().replace(&scratch_name, &kept);
+        Err(Error::invalid(format_args!(
+            "{cause}\nThe trace is kept in {kept}, for the `trace` command"
+        )))
+    }
+}

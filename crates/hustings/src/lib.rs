@@ -1,0 +1,68 @@
+//! A network emulator for event-driven protocols: run a cluster, break its links, trace its messages.
+//!
+//! Read [`Protocol`] first, which is what you write, and then [`Cluster`], which a test drives. An
+//! [`Experiment`] adds checks and a fault model, and with it come sweeps and the command line.
+//!
+//! ```
+//! use hustings::{Cluster, Context, Event, Never, NodeId, Protocol, Scenario};
+//!
+//! /// Every node learns the highest id.
+//! struct Highest(NodeId);
+//!
+//! impl Protocol for Highest {
+//!     type Message = NodeId;
+//!     type Input = Never;
+//!     type Output = Never;
+//!     type Timer = Never;
+//!
+//!     fn handle(&mut self, event: Event<Self>, cx: &mut Context<Self>) {
+//!         match event {
+//!             Event::Start => cx.broadcast(self.0),
+//!             Event::Message(from, id) if id > self.0 => {
+//!                 self.0 = id;
+//!                 cx.broadcast_except(from, id);
+//!             }
+//!             Event::Message(..) => {}
+//!         }
+//!     }
+//! }
+//!
+//! let scenario = Scenario::on("ring:5")?.fault("cut 0 -- 1")?;
+//! let mut cluster = Cluster::new(&scenario, |site| Highest(site.id))?.blocking();
+//! cluster.run_until_quiet()?;
+//! assert_eq!(cluster.node(0).0, cluster.node(1).0);
+//! # Ok::<(), hustings::Error>(())
+//! ```
+//!
+//! The feature `cli`, on by default, adds the command line and its dependencies.
+
+#[cfg(feature = "cli")]
+mod cli;
+
+#[cfg(feature = "cli")]
+pub use cli::{Cli, main};
+pub use futures::{StreamExt, TryStreamExt};
+pub use hustings_emulator::{
+    Action, Allowance, Begins, Blocking, Bounds, Cluster, Cue, End, Engine, Error, Experiment,
+    Fault, FaultId, FaultReport, Goal, InFlight, Input, Latency, Link, Links, Messages, Model,
+    Network, Observed, Outcome, Output, Pause, Placed, Plan, Report, Result, Run, Scenario, Scope,
+    Settings, Setup, Site, Stage, Starts, Verb, Verdict, What, parse_duration,
+};
+pub use hustings_protocol::{Context, Effect, Event, Kind, Never, NodeId, NodeRng, Port, Protocol};
+pub use hustings_topology::NodeIndex;
+pub use hustings_trace::Trace;
+pub use rand::RngExt;
+pub use serde_json::json;
+#[doc(inline)]
+pub use {hustings_catalog as catalog, hustings_topology as topology, hustings_trace as trace};
+
+/// The handlers of the protocols that ship with hustings. Their experiments are in [`catalog`].
+pub mod protocols {
+    #[doc(inline)]
+    pub use hustings_basics::*;
+    #[doc(inline)]
+    pub use {
+        hustings_act as act, hustings_gst_election as gst_election,
+        hustings_hypercube_election as hypercube_election,
+    };
+}

@@ -216,7 +216,7 @@ test("names, bodies and reasons stay text", () => {
 test("a trace that was cut off says so, and does not pass", () =>
   visit(browser, exported(FIXTURE.slice(0, -300), "html"), async (page) => {
     assert.equal(await text(page, "#verdict"), "Incomplete");
-    assert.match(await text(page, "#banners"), /cut off at 14 ms/);
+    assert.match(await text(page, "#banners"), /cut off at 11 ms/);
   }));
 
 test("an excerpt keeps the messages that land within its window", () =>

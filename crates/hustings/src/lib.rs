@@ -54,7 +54,10 @@ pub use hustings_trace::Trace;
 pub use rand::RngExt;
 pub use serde_json::json;
 #[doc(inline)]
-pub use {hustings_catalog as catalog, hustings_topology as topology, hustings_trace as trace};
+pub use {
+    hustings_catalog as catalog, hustings_lab as lab, hustings_topology as topology,
+    hustings_trace as trace,
+};
 
 /// The handlers of the protocols that ship with hustings. Their experiments are in [`catalog`].
 pub mod protocols {

@@ -1,0 +1,1 @@
+//! Many runs of one experiment: sweep, shrink, explore and scale.

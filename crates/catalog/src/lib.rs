@@ -4,5 +4,9 @@
 //! Read [`flood`] first; it is the shortest that has a check.
 
 mod basics;
+mod counting;
+mod gst_election;
 
 pub use basics::{flood, gossip, heartbeat, token};
+pub use counting::{act, count_to_root};
+pub use gst_election::gst_election;

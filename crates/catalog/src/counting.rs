@@ -1,0 +1,203 @@
+//! The two experiments that count a growing tree: ACT, and the naive count that it is set against.
+
+mod clusters;
+mod growth;
+mod tree;
+
+use hustings_act::{Act, Alpha, marks};
+use hustings_basics::count_to_root::{self as naive, CountToRoot};
+use hustings_emulator::{
+    Allowance, Bounds, Experiment, Model, Observed, Outcome, Result, Settings, Verb, Verdict,
+};
+use hustings_protocol::{Port, Protocol};
+use hustings_topology::NodeIndex;
+use serde_json::json;
+
+pub(crate) use clusters::audit_clusters;
+use growth::{Growth, Pace};
+pub(crate) use tree::Tree;
+
+const ROOT: NodeIndex = NodeIndex(0);
+
+/// Approximate counting on a spanning tree of the first node's component, which grows leaf by leaf.
+pub fn act() -> Experiment<Act> {
+    Experiment::with_settings(|settings| {
+        let Accuracy { asked, alpha } = settings.get(
+            "accuracy",
+            "0.9".parse().expect("the default is a valid accuracy"),
+            "the share of the true size that the estimate reaches once the tree is quiet",
+        )?;
+        let experiment = Experiment::new("act", move |site| match site.node {
+            ROOT => Act::root(alpha),
+            _ => Act::leaf(alpha),
+        });
+        Ok(counting(experiment, asked, settings)?
+            .summary("Awerbuch and Plotkin's approximate count of a growing tree")
+            .model(|_| {
+                reliable_links().assumes([Verb::Reorder], "each link keeps its messages in order")
+            })
+            .finally("the clusters are in balance", |outcome| {
+                audit_clusters(outcome, &grown_tree(outcome), Act::counter)
+            })
+            .sometimes_marked(marks::REPORTS_PAIRED)
+            .sometimes_marked(marks::FREEZE_MEETS_MERGE)
+            .sometimes_marked(marks::SIZE_CROSSES_FREEZE)
+            .sometimes_marked(marks::REPORT_MEETS_MERGE)
+            .bounds(move |setup| {
+                let (nodes, k) = (setup.network.node_count() as f64, f64::from(alpha.inverse()));
+                let messages = 0.4 * (k + 1.0) * nodes * nodes.log2().max(6.0).powi(2);
+                Bounds { messages: Some(messages), depth: None }
+            })
+            .explorable())
+    })
+}
+
+/// The naive count on the same growing tree as [`act`]: every join travels to the root.
+pub fn count_to_root() -> Experiment<CountToRoot> {
+    Experiment::with_settings(|settings| {
+        let experiment = Experiment::new("count-to-root", |site| match site.node {
+            ROOT => CountToRoot::root(),
+            _ => CountToRoot::leaf(),
+        });
+        Ok(counting(experiment, 1.0, settings)?
+            .summary("the naive count of a growing tree: every join travels to the root")
+            .model(|_| reliable_links().survives(Allowance::new([Verb::Reorder])))
+            .bounds(|setup| {
+                let nodes = setup.network.node_count() as f64;
+                Bounds { messages: Some(nodes * (nodes - 1.0) / 2.0), depth: Some(nodes - 1.0) }
+            })
+            .explorable())
+    })
+}
+
+/// The `accuracy` setting, and the α that it comes to.
+struct Accuracy {
+    asked: f64,
+    alpha: Alpha,
+}
+
+impl std::str::FromStr for Accuracy {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let accuracy = |asked| Some(Self { asked, alpha: Alpha::for_accuracy(asked)? });
+        text.parse().ok().and_then(accuracy).ok_or_else(|| {
+            let most = Alpha::MAX_ACCURACY;
+            format!("expected a number above 0 and at most {most}; count-to-root counts exactly")
+        })
+    }
+}
+
+impl std::fmt::Display for Accuracy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.asked.fmt(f)
+    }
+}
+
+/// A protocol that takes joins and gives estimates.
+trait Counting: Protocol {
+    fn join(parent: Port) -> Self::Input;
+    fn estimate(output: &Self::Output) -> u32;
+    fn parent(&self) -> Option<Port>;
+}
+
+impl Counting for Act {
+    fn join(parent: Port) -> Self::Input {
+        hustings_act::Join { parent }
+    }
+
+    fn estimate(output: &Self::Output) -> u32 {
+        output.estimate
+    }
+
+    fn parent(&self) -> Option<Port> {
+        self.counter()?.parent()
+    }
+}
+
+impl Counting for CountToRoot {
+    fn join(parent: Port) -> Self::Input {
+        naive::Join { parent }
+    }
+
+    fn estimate(output: &Self::Output) -> u32 {
+        output.estimate
+    }
+
+    fn parent(&self) -> Option<Port> {
+        CountToRoot::parent(self)
+    }
+}
+
+/// Adds what both counts have: the growing tree, the checks of the estimate, and the result.
+fn counting<P: Counting>(
+    experiment: Experiment<P>,
+    accuracy: f64,
+    settings: &mut Settings,
+) -> Result<Experiment<P>> {
+    let pace = settings.choice(
+        "growth",
+        [("burst", Pace::Burst), ("steady", Pace::Steady)],
+        "all leaves join at once, or each waits until the tree is quiet",
+    )?;
+    Ok(experiment
+        .topology("path:256")
+        .may_start(|_, node| node == ROOT)
+        .script(Growth::new(pace), Growth::direct)
+        .always("the estimate never exceeds the size", (), never_exceeds_the_size)
+        .always("the estimate never falls", 0, never_falls)
+        .finally("the estimate is within the accuracy", move |outcome| {
+            let (estimate, size) = estimate_and_size(outcome);
+            if (accuracy..=1.0).contains(&(f64::from(estimate) / size as f64)) {
+                return Ok(());
+            }
+            Err(format!("the root estimates {estimate} of {size} nodes, at accuracy {accuracy}"))
+        })
+        .result(|outcome| {
+            let (estimate, size) = estimate_and_size(outcome);
+            json!({ "estimate": estimate, "size": size })
+        })
+        .headline(headline))
+}
+
+fn reliable_links() -> Model {
+    Model::new()
+        .survives(Allowance::new([Verb::Hold]).temporary())
+        .survives(Allowance::new([Verb::Delay]))
+        .assumes([Verb::Cut, Verb::Partition, Verb::Lose, Verb::Hold], "every message arrives")
+        .assumes([Verb::Duplicate], "no message arrives twice")
+        .assumes([Verb::Crash], "no node crashes")
+}
+
+fn never_exceeds_the_size<P: Counting>((): &mut (), seen: &Observed<'_, P>) -> Verdict {
+    let (estimate, size) = (P::estimate(seen.output), seen.inputs + 1);
+    if u64::from(estimate) <= size {
+        return Ok(());
+    }
+    Err(format!("node {} estimates {estimate} when the tree has {size}", seen.name()))
+}
+
+fn never_falls<P: Counting>(last: &mut u32, seen: &Observed<'_, P>) -> Verdict {
+    let estimate = P::estimate(seen.output);
+    match std::mem::replace(last, estimate) {
+        before if estimate >= before => Ok(()),
+        before => Err(format!("node {} estimates {estimate} after {before}", seen.name())),
+    }
+}
+
+fn grown_tree<P: Counting>(outcome: &Outcome<'_, P>) -> Tree {
+    Tree::below(ROOT, outcome.network(), |node| outcome.node(node).parent())
+}
+
+fn estimate_and_size<P: Counting>(outcome: &Outcome<'_, P>) -> (u32, usize) {
+    (outcome.last_output(ROOT).map_or(0, P::estimate), grown_tree(outcome).size())
+}
+
+fn headline<P: Counting>(outcome: &Outcome<'_, P>) -> String {
+    let (estimate, size) = estimate_and_size(outcome);
+    let counted = format!("the root estimates {estimate}, and the tree has {size}");
+    match outcome.network().node_count() {
+        nodes if nodes == size => format!("{counted} {}", if size == 1 { "node" } else { "nodes" }),
+        nodes => format!("{counted} of the network's {nodes} nodes"),
+    }
+}

@@ -47,7 +47,7 @@ export function paintItems(pen, store, items) {
 /** The more arrows there are to a thousand square pixels, the lighter each is. @param {number} crowd @returns {Weight} */
 function weightFor(crowd) {
   return {
-    alpha: clamp(1.1 / Math.sqrt(crowd), 0.16, 0.95),
+    alpha: clamp(1.4 / Math.sqrt(crowd), 0.2, 0.95),
     // Browsers draw lines of one device pixel many times faster than wider ones.
     width: crowd < 0.3 ? 1.5 : crowd < 1.2 ? 1.15 : 1 / devicePixelRatio,
     head: crowd < 0.3 ? 8 : crowd < 2 ? 6 : 0,

@@ -1,6 +1,6 @@
 // The horizontal axis: it puts each time of the run at a position from 0 to 1.
 
-import { clamp, firstIndex, mix } from "./numbers.js";
+import { clamp, firstIndex, mix, roundStep } from "./numbers.js";
 
 /** @import { Run } from "./data.js" */
 
@@ -56,12 +56,6 @@ export class Axis {
     const { stops, even } = this;
     return clamp(4 / (even ? stops.length : stops[1] - stops[0]), 1e-12, 1);
   }
-}
-
-/** The least of 1, 2, 5, 10, 20 and so on that reaches `least`. @param {number} least */
-function roundStep(least) {
-  const power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
-  return power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
 }
 
 /** Each time at which something happens, once. @param {Run} run @param {number} first @param {number} last */

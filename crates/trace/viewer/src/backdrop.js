@@ -1,6 +1,6 @@
 // What lies around and behind the diagram's arrows: the ruler, the lanes, their names and the faults.
 
-import { clamp } from "./numbers.js";
+import { clamp, roundStep } from "./numbers.js";
 import { drawCross, drawLine, setFont } from "./shapes.js";
 import { colours, faultColour } from "./theme.js";
 import { nodeText, shorten, timeText } from "./words.js";
@@ -31,7 +31,7 @@ export class Backdrop {
     const { view } = this.store;
     setFont(pen, 12, 600);
     const names = Math.max(0, ...this.longest.map((title) => pen.measureText(title).width));
-    view.left = Math.round(clamp(names + 26, 44, 0.28 * width));
+    view.left = Math.round(clamp(names + 26, 58, 0.28 * width));
     view.top = RULER + this.rows * FAULT_ROW + (this.rows > 0 ? 4 : 0);
     view.width = Math.max(1, width - view.left);
     view.height = Math.max(30, height - view.top);
@@ -90,14 +90,14 @@ export class Backdrop {
   *#lanes(room) {
     const { view } = this.store;
     const [first, last] = view.laneRange;
-    const stride = 2 ** Math.max(0, Math.ceil(Math.log2(room / view.laneHeight)));
+    const stride = roundStep(room / view.laneHeight);
     for (let lane = Math.ceil(first / stride) * stride; lane <= last; lane += stride) yield lane;
   }
 
   /** @param {Pen} pen */
   #paintNames(pen) {
     const { view, lanes, run, chosenNodes } = this.store;
-    for (const lane of this.#lanes(view.laneHeight < 14 ? 24 : 14)) {
+    for (const lane of this.#lanes(view.laneHeight < 12 ? 24 : 12)) {
       const node = run.nodes[lanes[lane]];
       const title = shorten(nodeText(node), LONGEST_NAME);
       const name = title.slice(0, node.name.length);
@@ -108,6 +108,9 @@ export class Backdrop {
       setFont(pen, 12);
       pen.fillStyle = colours.muted;
       pen.fillText(title.slice(name.length), indent, view.y(lane));
+      // Bodies and outputs speak of nodes by id.
+      setFont(pen, 10);
+      if (view.laneHeight >= 36) pen.fillText(`id ${node.id}`, 14, view.y(lane) + 14);
     }
   }
 

@@ -8,6 +8,7 @@ import {
   countText,
   endText,
   fateText,
+  idsText,
   itemText,
   nameText,
   placeText,
@@ -62,6 +63,7 @@ function describeItem(store, item) {
     element("p", {}, placeText(run, item)),
     element("p", { className: "muted" }, whenText(store, item)),
     content && element("pre", {}, shorten(content, LONGEST_BODY)),
+    element("p", { className: "muted ids" }, idsText(run, content)),
     element("h3", {}, run.excerpt ? "Causal past, within this excerpt" : "Causal past"),
     element(
       "p",
@@ -123,7 +125,7 @@ function checkRow({ name, holds, why }) {
     "span",
     {},
     name,
-    why && muted(` ${holds === null ? "not judged: " : ""}${why}`),
+    why && muted(`${holds === null ? "Not judged: " : ""}${why}`),
   );
   return element(
     "p",
@@ -163,6 +165,6 @@ function itemRow(store, item) {
       {},
       placeText(store.run, item, (node) => shorten(node.name, 10)),
     ),
-    muted(timeText(item.t)),
+    element("span", { className: "muted when" }, timeText(item.t)),
   );
 }

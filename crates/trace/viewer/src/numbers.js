@@ -40,3 +40,9 @@ export function extent(values) {
   }
   return [low, high];
 }
+
+/** The least of 1, 2, 5, 10, 20 and so on that reaches `least`. @param {number} least */
+export function roundStep(least) {
+  const power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
+  return power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
+}

@@ -61,7 +61,7 @@ export function itemText(item) {
 /** @param {Run} run @param {Item} item @param {(node: NetNode) => string} name */
 export function placeText({ nodes }, item, name = nodeText) {
   const here = name(nodes[item.node]);
-  return item.type === "message" ? `${here} → ${name(nodes[item.to])}` : `at ${here}`;
+  return item.type === "message" ? `${here} → ${name(nodes[item.to])}` : `node ${here}`;
 }
 
 /** @param {Message} message */
@@ -92,4 +92,11 @@ export function endText({ verdict, ended }) {
     ["failed", "Failed"],
   ]);
   return `${how.get(verdict?.end) ?? "Ended"} at ${timeText(ended)}`;
+}
+
+/** Whose ids some text mentions, since a node knows no other name for its peers. @param {Run} run @param {string} text */
+export function idsText({ nodes }, text) {
+  const numbers = new Set(text.match(/(?<![\w.-])\d+(?![\w.])/g)?.map(Number));
+  const named = nodes.filter((node) => numbers.has(node.id)).slice(0, 4);
+  return named.map((node) => `Id ${node.id} is node ${nodeText(node)}.`).join(" ");
 }

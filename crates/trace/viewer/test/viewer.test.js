@@ -73,13 +73,15 @@ test("a failed run opens at the failure, with the check's message and its causes
     );
     assert.match(
       await text(page, "#details"),
-      /^Output .*at b Lisbon 14 ms \{decision: "commit"\}/,
+      /^Output .*node b Lisbon 14 ms \{decision: "commit"\}/,
     );
     assert.match(await text(page, "#details"), /4 messages on 2 nodes/);
     assert.equal(
       await text(page, "[aria-label='Because of']"),
-      "Commit {round: 1, votes: [17]} a → b 11 ms Timer Deadline at a 11 ms",
+      "Commit {round: 1, votes: [17]} a → b 11 ms Timer Deadline node a 11 ms",
     );
+    await page.getByRole("button", { name: "Commit {round" }).click();
+    assert.match(await text(page, "#details"), /Id 17 is node b Lisbon/);
   }));
 
 test("a click on a message shows its body and dims what is not in its past", () =>

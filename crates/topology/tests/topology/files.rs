@@ -156,6 +156,7 @@ fn limits_are_refusals() {
         "limit",
     );
     assert_refused("f.json", "[".repeat(200_000) + &"]".repeat(200_000), "lacks its `source`");
+    assert_refused("f.csv", "a,".repeat(20_000), "limit");
     let many: String = (0..8000).map(|node| format!("{node} ")).collect();
     assert_refused("f.dot", format!("graph {{ {{{many}}} -- {{{many}}} }}"), "limit");
     let huge = tempfile::NamedTempFile::new().unwrap();

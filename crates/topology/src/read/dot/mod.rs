@@ -52,7 +52,7 @@ struct Dot<'t, 'b> {
     /// Nodes in the order of mention, so that a subgraph's members are a range of them.
     mentions: Vec<NodeIndex>,
     /// A named subgraph may be opened again, and still holds what it held.
-    subgraphs: HashMap<Cow<'t, str>, Vec<Range<usize>>>,
+    subgraphs: HashMap<Cow<'t, str>, Vec<NodeIndex>>,
 }
 
 /// What a subgraph inherits, and may change for itself.
@@ -143,15 +143,22 @@ impl<'t> Dot<'t, '_> {
         }
         let members = start..self.mentions.len();
         let Some(name) = name else { return Ok(End::Anonymous(members)) };
-        self.subgraphs.entry(name.clone()).or_default().push(members);
+        self.subgraphs.entry(name.clone()).or_default().extend(&self.mentions[members]);
         Ok(End::Named(name))
     }
 
     fn join(&mut self, from: &End, to: &End, latency: Option<Duration>) -> Result<(), String> {
+        for end in [from, to] {
+            if let End::Named(name) = end
+                && let Some(members) = self.subgraphs.get_mut(&**name)
+            {
+                *members = distinct(members);
+            }
+        }
         let [from, to] = [from, to].map(|end| match end {
             End::Nodes(places) => Cow::Borrowed(&self.mentions[places.clone()]),
-            End::Anonymous(places) => distinct(&self.mentions, std::slice::from_ref(places)).into(),
-            End::Named(name) => distinct(&self.mentions, &self.subgraphs[&**name]).into(),
+            End::Anonymous(places) => distinct(&self.mentions[places.clone()]).into(),
+            End::Named(name) => (&self.subgraphs[&**name]).into(),
         });
         check_links(from.len() as u64 * to.len() as u64)?;
         from.iter()
@@ -222,12 +229,7 @@ impl<'t> Dot<'t, '_> {
     }
 }
 
-fn distinct(mentions: &[NodeIndex], ranges: &[Range<usize>]) -> Vec<NodeIndex> {
+fn distinct(nodes: &[NodeIndex]) -> Vec<NodeIndex> {
     let mut seen = HashSet::default();
-    ranges
-        .iter()
-        .flat_map(|range| &mentions[range.clone()])
-        .copied()
-        .filter(|&node| seen.insert(node))
-        .collect()
+    nodes.iter().copied().filter(|&node| seen.insert(node)).collect()
 }

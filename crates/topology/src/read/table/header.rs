@@ -12,6 +12,9 @@ const PREAMBLE: usize = 20;
 /// How many rows show what the links look like.
 const SAMPLE: usize = 200;
 
+/// How many columns those rows may have: as many as a spreadsheet.
+const WIDEST: usize = 16_384;
+
 /// The first rows of a table.
 pub(super) struct Top<'t> {
     pub(super) table: Table<'t>,
@@ -33,6 +36,12 @@ impl<'t> Top<'t> {
     pub(super) fn read(table: Table<'t>, start: usize, options: &'t TableOptions) -> Parsed<Self> {
         let mut top = Self { table, options, rows: Vec::new(), comment: None };
         table.rows(start, |row| {
+            if !row.comment && row.width() > WIDEST {
+                let why = format!(
+                    "a row has more than the limit of {WIDEST} columns; write one link to a line"
+                );
+                return Err(Problem::at(row.at, why));
+            }
             if !row.comment {
                 top.rows.push(row.clone());
             } else if top.rows.is_empty() {
@@ -112,7 +121,7 @@ impl<'t> Top<'t> {
     /// The columns of the ends, if this row names them as only a header would.
     fn plain_columns(&self, row: &Row) -> Option<[usize; 2]> {
         let by_name =
-            self.options.columns.as_ref().filter(|names| columns::chosen(names, None).is_none());
+            self.options.columns.as_ref().filter(|_| self.options.numbered_columns().is_none());
         match (by_name, Headings::of(row)) {
             (Some(names), _) => columns::chosen(names, Some(row)),
             (None, Some(Headings::Plain(columns))) => Some(columns),
@@ -153,8 +162,7 @@ impl<'t> Top<'t> {
     /// Weighs a row that has no plain headings against the rows below it.
     fn judge(&self, place: usize) -> Parsed<Verdict> {
         let row = &self.rows[place];
-        let chosen =
-            self.options.columns.as_ref().and_then(|columns| columns::chosen(columns, None));
+        let chosen = self.options.numbered_columns();
         let numbered = Headings::of(row).and_then(Headings::columns);
         let ends = chosen.or(numbered).unwrap_or_else(|| self.first_columns());
         if row.filled() >= 2

@@ -29,6 +29,13 @@ pub struct TableOptions {
     pub columns: Option<[String; 2]>,
 }
 
+impl TableOptions {
+    /// The columns, from 0, if both were given by number.
+    fn numbered_columns(&self) -> Option<[usize; 2]> {
+        columns::chosen(self.columns.as_ref()?, None)
+    }
+}
+
 pub(super) fn read(text: &str, options: &TableOptions, builder: &mut Builder) -> Parsed<Format> {
     // Excel's own way to name the separator.
     let (separator, start) = match text.as_bytes() {
@@ -57,7 +64,7 @@ struct Layout<'r> {
     header: Option<&'r Row>,
     ends: [usize; 2],
     latency: Option<(usize, LatencyField)>,
-    /// The first link, which the others should be like. `None` once the user has chosen the
+    /// The first link, which the others should be like. `None` once the user has numbered the
     /// columns.
     model: Option<&'r Row>,
     /// Whether spaces separate the cells.
@@ -74,7 +81,10 @@ impl<'r> Layout<'r> {
             ends: ends(top, header, links).at(header.unwrap_or(&links[0]).at)?,
             latency: headings
                 .find_map(|(column, heading)| Some((column, LatencyField::named(heading)?))),
-            model: links.iter().find(|row| row.filled() >= 2).filter(|_| options.columns.is_none()),
+            model: links
+                .iter()
+                .find(|row| row.filled() >= 2)
+                .filter(|_| options.numbered_columns().is_none()),
             spaced: table.separator.is_none(),
             has_comments: table.text.contains("\n#") || table.text.starts_with('#'),
         })
@@ -148,7 +158,7 @@ impl<'r> Layout<'r> {
         }
         let (row, model) = (row.shown(), self.header.unwrap_or(model).shown());
         Err(format!(
-            "{row} does not have the columns of {model}; put names in double quotes, or say --columns 1,2"
+            "{row} does not have the columns of {model}; put names in double quotes, or give the ends' numbers with --columns A,B"
         ))
     }
 

@@ -150,8 +150,12 @@ fn split_words(mut rest: &str, words: &mut StringRecord) {
 
 /// Where the word at the start of `text` ends, if it is like `(0, 1)` or `latency (ms)`.
 fn end_of_parenthesis(text: &str) -> Option<usize> {
+    const LONGEST: usize = 100;
     let heading = text
         .split_at_checked("latency ".len())
         .filter(|(word, _)| word.eq_ignore_ascii_case("latency "));
-    heading.map_or(text, |(_, unit)| unit).starts_with('(').then(|| text.find(')'))?
+    heading
+        .map_or(text, |(_, unit)| unit)
+        .starts_with('(')
+        .then(|| text.bytes().take(LONGEST).position(|byte| byte == b')'))?
 }

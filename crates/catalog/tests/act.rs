@@ -1,0 +1,168 @@
+//! ACT and the naive count on the emulator: the paper's claims, and checks that can fail.
+
+use hustings_act::{Act, Alpha, Estimate, Join};
+use hustings_catalog::{act, count_to_root};
+use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
+use hustings_protocol::{Context, Event, Protocol};
+use hustings_topology::NodeIndex;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+fn growing(topology: &str, growth: &str, accuracy: f64) -> Result<Scenario> {
+    Ok(Scenario::on(topology)?.set("growth", growth).set("accuracy", accuracy))
+}
+
+fn any_growth() -> impl Strategy<Value = Scenario> {
+    let shape = select(&["path", "star", "ring", "tree", "random"]);
+    let latency = select(&["1ms", "0ms..20ms", "exp:5ms", "pareto:1ms"]);
+    let settings = (select(&["burst", "steady"]), select(&[0.4, 0.5, 0.75, 0.9, 0.99]));
+    (shape, 9..90, settings, latency, any::<u64>()).prop_map(
+        |(shape, nodes, (growth, accuracy), latency, seed)| {
+            let scenario = growing(&format!("{shape}:{nodes}"), growth, accuracy).unwrap();
+            scenario.latency(latency).unwrap().seed(seed)
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn lemma_1_a_quiet_root_knows_the_size_to_a_constant_factor(scenario in any_growth()) {
+        let report = act().run(&scenario)?;
+        let accuracy: f64 = scenario.settings["accuracy"].parse()?;
+        let (estimate, size) = (report.result["estimate"].as_f64().unwrap(), report.nodes as f64);
+        prop_assert_eq!(&report.result["size"], report.nodes);
+        prop_assert!(accuracy * size <= estimate && estimate <= size);
+    }
+
+    #[test]
+    fn lemma_2_a_node_costs_log_squared_messages(scenario in any_growth()) {
+        let plan = Plan::new(&act(), &scenario)?;
+        let bound = plan.bounds(&plan.setup(scenario.seed)?).messages.unwrap();
+        prop_assert!(act().run(&scenario)?.messages.sent as f64 <= bound);
+    }
+}
+
+#[test]
+fn lemma_2_holds_for_a_burst_that_is_served_from_the_bottom_up() -> Result<()> {
+    // Each link opens only when all below it is quiet. Without `Limit` this costs 2.5 V a node.
+    let opening = |node: u32| format!("hold {node} -> {} for {}m", node - 1, 256 - node);
+    let path = growing("path:256", "burst", 0.5)?;
+    let scenario = (1..256).try_fold(path, |scenario, node| scenario.fault(&*opening(node)))?;
+    assert!(act().run(&scenario)?.messages.sent < 64 * 256);
+    Ok(())
+}
+
+#[test]
+fn steady_growth_costs_the_same_under_any_latency() -> Result<()> {
+    for latency in ["1ms", "0ms..20ms", "pareto:1ms"] {
+        let report = act().run(&growing("path:100", "steady", 0.5)?.latency(latency)?)?;
+        assert_eq!(report.messages.sent, 5999);
+        assert_eq!(report.result, json!({"estimate": 99, "size": 100}));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_naive_count_loses_on_a_path_and_wins_on_a_star() -> Result<()> {
+    let costs = |topology| -> Result<_> {
+        let naive = count_to_root().run(&Scenario::on(topology)?.set("growth", "steady"))?;
+        assert_eq!(naive.result, json!({"estimate": 300, "size": 300}));
+        Ok((naive.messages.sent, act().run(&growing(topology, "steady", 0.5)?)?.messages.sent))
+    };
+    let (path, star) = (costs("path:300")?, costs("star:300")?);
+    assert_eq!((path.0, star.0), (300 * 299 / 2, 299));
+    assert!(path.1 < path.0 && star.1 > star.0, "{path:?} and {star:?}");
+    Ok(())
+}
+
+#[test]
+fn a_late_root_and_senseless_joins_change_no_count() -> Result<()> {
+    let scenario = Scenario::on("ring:6")?
+        .start("0@50ms")?
+        .input(r#"0 at 1ms: {"parent": 0}"#)?
+        .input(r#"3 at 1ms: {"parent": 0}"#)?
+        .input(r#"3 at 90ms: {"parent": 1}"#)?;
+    for result in [act().run(&scenario)?.result, count_to_root().run(&scenario)?.result] {
+        assert_eq!(result, json!({"estimate": 6, "size": 6}));
+    }
+    Ok(())
+}
+
+#[test]
+fn an_accuracy_that_cannot_be_had_is_refused() -> Result<()> {
+    for accuracy in [0.0, 1.0, 90.0, f64::NAN] {
+        let error = act().run(&growing("path:3", "burst", accuracy)?).unwrap_err().to_string();
+        assert!(error.contains("above 0 and at most 0.9999"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn transcript_of_a_path_of_three() -> Result<()> {
+    let scenario = growing("path:3", "burst", 0.5)?.latency("1ms")?;
+    let mut cluster = act().cluster(&scenario)?.with_trace()?.blocking();
+    cluster.run()?;
+    insta::assert_snapshot!(cluster.trace().transcript());
+    Ok(())
+}
+
+/// Grows a star of 40, and then lets `misbehave` stand in for one handler of a node.
+fn broken(node: u32, misbehave: impl FnOnce(&mut Act, &mut Context<Act>)) -> Result<Report> {
+    let plan = Plan::new(&act(), &growing("star:40", "steady", 0.5)?)?;
+    let mut run = Run::new(&plan, 0, Engine::Direct)?;
+    run.advance_blocking(run.goal());
+    run.act(NodeIndex(node), misbehave);
+    let end = run.complete()?;
+    Ok(run.report(end))
+}
+
+fn failed(report: &Report) -> Vec<&str> {
+    report.failed_checks().map(|check| &*check.name).collect()
+}
+
+#[test]
+fn the_checks_catch_a_root_that_misreports() -> Result<()> {
+    let saying = |estimate| broken(0, |_, cx| cx.output(Estimate { estimate }));
+    assert_eq!(failed(&saying(41)?), ["the estimate never exceeds the size"]);
+    assert_eq!(failed(&saying(2)?), ["the estimate never falls"]);
+    Ok(())
+}
+
+#[test]
+fn the_checks_catch_a_node_that_forgets_its_cluster() -> Result<()> {
+    let report = broken(20, |node, cx| {
+        let parent = node.counter().and_then(|counter| counter.parent()).unwrap();
+        *node = Act::leaf(Alpha::QUARTER);
+        node.handle(Event::Input(Join { parent }), cx);
+    })?;
+    assert_eq!(failed(&report), ["the clusters are in balance"]);
+    Ok(())
+}
+
+#[test]
+fn the_checks_catch_weight_that_is_lost() -> Result<()> {
+    let scenario = growing("star:100", "steady", 0.5)?.fault("cut 0 -- 99")?;
+    let error = act().run(&scenario).unwrap_err().to_string();
+    assert!(
+        error.contains("the clusters are in balance") && error.contains("are hooked on"),
+        "{error}"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_dead_link_is_outside_the_model_and_fails_the_count() -> Result<()> {
+    let error = act().run(&Scenario::on("path:8")?.fault("cut 3 -- 4")?).unwrap_err().to_string();
+    assert!(error.contains("the root estimates 4 of 8 nodes"), "{error}");
+    assert!(error.contains("every message arrives"), "{error}");
+    Ok(())
+}

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::export::{Format, Notes, convert};
+use crate::export::{Format, Notes, export};
 use crate::filter::{Filter, covers, find_node};
 use crate::reader::Reader;
 use crate::record::{Check, Header};
@@ -231,14 +231,9 @@ impl Trace {
         Ok(String::from_utf8(text).expect("a transcript is written from strings"))
     }
 
-    /// Does what [`export`](crate::export()) does for a file.
-    pub fn export(
-        &self,
-        format: Format,
-        filter: &Filter,
-        mut out: impl Write,
-    ) -> Result<Notes, Error> {
-        convert(&mut Cursor::new(&self.jsonl[..]), format, filter, &mut out)
+    /// Exports the part that a filter selects, as [`export()`] does.
+    pub fn export(&self, format: Format, filter: &Filter, out: impl Write) -> Result<Notes, Error> {
+        export(Cursor::new(&self.jsonl), format, filter, out)
     }
 
     /// The trace as JSON Lines, to save or to give to a [`Reader`].

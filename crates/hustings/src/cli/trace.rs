@@ -1,6 +1,8 @@
 //! `hustings trace`
 
-use std::io::{self, ErrorKind, Write};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,7 +25,7 @@ pub(super) struct Flags {
     /// text, html, mermaid, shiviz or perfetto [default: by the extension of -o, or else text]
     #[arg(long)]
     format: Option<Format>,
-    /// Only what involves this node. Repeatable
+    /// Only what involves this node, by its name or label. Repeatable
     #[arg(long, value_name = "NODE")]
     node: Vec<String>,
     /// Only messages of this kind. Repeatable
@@ -35,7 +37,7 @@ pub(super) struct Flags {
     /// Only up to this time
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     until: Option<Duration>,
-    /// Only what led to the message with this number
+    /// Only what led to the message with this number, which the transcript shows after #
     #[arg(long, value_name = "N")]
     past: Option<u64>,
     /// Write to a file instead of standard output
@@ -60,18 +62,22 @@ pub(super) fn show(flags: &Flags, terminal: &Terminal) -> Result<Status> {
     let notes = match output {
         Some(output) => {
             files::refuse_same(output, file)?;
-            export_to_file(file, format, &filter, output, &terminal.catch_interrupts())?
+            let interrupted = terminal.catch_interrupts();
+            match export_to_file(file, format, &filter, output, &interrupted) {
+                Err(_) if interrupted.is_cancelled() => return Ok(Status::Unfinished),
+                exported => exported?,
+            }
         }
-        None => match trace::export(file, format, &filter, io::stdout().lock()) {
+        None => match trace::export(open(file)?, format, &filter, io::stdout().lock()) {
             Err(trace::Error::Write(error)) if error.kind() == ErrorKind::BrokenPipe => {
                 return Ok(Status::Pass);
             }
-            exported => exported.map_err(|error| in_file(file, &error))?,
+            exported => exported.map_err(|error| explain(error, file, "to standard output"))?,
         },
     };
-    notes
-        .warnings()
-        .for_each(|warning| terminal.say(format_args!("{}: {warning}", file.display())));
+    for warning in notes.warnings() {
+        terminal.say(format_args!("{}: {warning}", file.display()));
+    }
     Ok(Status::Pass)
 }
 
@@ -82,36 +88,43 @@ pub(super) fn export_to_file(
     output: &Path,
     interrupted: &CancellationToken,
 ) -> Result<Notes> {
+    let input = Interruptible { file: open(file)?, interrupted };
     replace_file(output, |out| {
-        let out = Interruptible { out, interrupted };
-        trace::export(file, format, filter, out).map_err(|error| match error {
-            trace::Error::Write(source) => {
-                Error::io(format_args!("write {}", output.display()))(source)
-            }
-            error => in_file(file, &error),
-        })
+        trace::export(input, format, filter, out)
+            .map_err(|error| explain(error, file, output.display()))
     })
 }
 
-fn in_file(file: &Path, error: &trace::Error) -> Error {
-    Error::invalid(format_args!("{}: {error}", file.display()))
+fn open(file: &Path) -> Result<File> {
+    File::open(file).map_err(Error::io(format_args!("read {}", file.display())))
 }
 
-/// Turns Ctrl-C into a failed write, so that the unfinished file is cleared away.
+/// Names the file that an error is about.
+fn explain(error: trace::Error, file: &Path, output: impl Display) -> Error {
+    match error {
+        trace::Error::Write(source) => Error::io(format_args!("write {output}"))(source),
+        error => Error::invalid(format_args!("{}: {error}", file.display())),
+    }
+}
+
+/// Turns Ctrl-C into a failed read, so that the unfinished output is cleared away. A write would not
+/// do: some formats write nothing until the whole trace is read.
 struct Interruptible<'a> {
-    out: &'a mut dyn Write,
+    file: File,
     interrupted: &'a CancellationToken,
 }
 
-impl Write for Interruptible<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+impl Read for Interruptible<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         if self.interrupted.is_cancelled() {
             return Err(io::Error::other("interrupted"));
         }
-        self.out.write(bytes)
+        self.file.read(bytes)
     }
+}
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+impl Seek for Interruptible<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
     }
 }

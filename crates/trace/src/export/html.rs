@@ -3,6 +3,7 @@
 //! `viewer/src/data.js` describes the data from the other side.
 
 use std::io;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -32,6 +33,8 @@ pub(super) struct Html<'a> {
     messages: Vec<Message>,
     marks: Vec<Mark>,
     faults: Vec<Span>,
+    /// Indices of the faults that have not ended.
+    active: Vec<usize>,
 }
 
 /// Number, the original's number, sender, receiver, kind, body, time and line sent, and landing.
@@ -90,9 +93,10 @@ struct Data<'a> {
 
 impl<'a> Html<'a> {
     pub(super) fn new(header: &'a Header, filter: &'a Filter) -> Self {
-        let (cast, texts, messages, marks, faults) = Default::default();
+        let (cast, texts, messages, marks, faults, active) = Default::default();
         let places = vec![None; header.nodes.len()];
-        let mut html = Self { header, filter, cast, places, texts, messages, marks, faults };
+        let mut html =
+            Self { header, filter, cast, places, texts, messages, marks, faults, active };
         if header.nodes.len() <= MAX_NODES {
             html.cast = (0..).take(header.nodes.len()).collect();
             html.places = html.cast.iter().copied().map(Some).collect();
@@ -148,12 +152,13 @@ impl<'a> Html<'a> {
         let text = self.texts.index(fault.line);
         if fault.active {
             let (verb, target) = (self.texts.index(fault.verb), fault.target.clone());
+            self.active.push(self.faults.len());
             self.faults.push(Span { text, verb, begin: t, end: None, target });
             return;
         }
-        let same = |span: &&mut Span| span.text == text && span.target == *fault.target;
-        if let Some(span) = self.faults.iter_mut().filter(|span| span.end.is_none()).find(same) {
-            span.end = Some(t);
+        let same = |span: &Span| span.text == text && span.target == *fault.target;
+        if let Some(at) = self.active.iter().position(|&index| same(&self.faults[index])) {
+            self.faults[self.active.remove(at)].end = Some(t);
         }
     }
 
@@ -201,7 +206,7 @@ impl Sink for Html<'_> {
     }
 
     fn overflow(&self) -> Option<String> {
-        if self.messages.len() + self.marks.len() > MAX_ITEMS {
+        if self.messages.len() + self.marks.len() + self.faults.len() > MAX_ITEMS {
             Some(format!("{MAX_ITEMS} messages and other events"))
         } else if self.texts.bytes > MAX_TEXT {
             Some(format!("{} MB of bodies", MAX_TEXT / 1_000_000))
@@ -212,7 +217,7 @@ impl Sink for Html<'_> {
 
     fn end(self, ending: Ending<Self::Memo>, out: &mut Out<'_>) -> io::Result<u64> {
         let Header { protocol, seed, nodes, links } = self.header;
-        let clamp = |time: std::time::Duration| time.as_micros().min(ending.t.into()) as u64;
+        let clamp = |time: Duration| time.as_micros().min(ending.t.into()) as u64;
         let data = Data {
             protocol,
             seed: seed.to_string(),

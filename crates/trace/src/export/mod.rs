@@ -8,10 +8,10 @@ mod shiviz;
 mod text;
 
 use std::fmt::{self, Display};
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::error::Error;
 use crate::filter::{Filter, Selection};
@@ -101,42 +101,45 @@ impl Notes {
     }
 }
 
-/// Exports the part of a trace file that a filter selects. `out` needs no buffer of its own.
+/// Exports the part of a trace that a filter selects. Neither side needs a buffer of its own, and
+/// only [`Filter::past`] seeks.
 ///
 /// After an error, `out` may hold the beginning of an export.
 ///
-/// ```no_run
+/// ```
+/// use std::fs::File;
 /// use hustings_trace::{Filter, Format, export};
 ///
-/// let notes = export("run.jsonl", Format::Text, &Filter::default(), std::io::stdout())?;
-/// notes.warnings().for_each(|warning| eprintln!("warning: {warning}"));
-/// # Ok::<(), hustings_trace::Error>(())
+/// let trace = File::open("tests/fixtures/format-1.jsonl")?;
+/// let mut diagram = Vec::new();
+/// let notes = export(trace, Format::Mermaid, &Filter::default(), &mut diagram)?;
+/// assert!(diagram.starts_with(b"sequenceDiagram") && !notes.incomplete);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn export(
-    path: impl AsRef<Path>,
+    mut trace: impl Read + Seek,
     format: Format,
     filter: &Filter,
     mut out: impl Write,
 ) -> Result<Notes, Error> {
-    let file = File::open(path).map_err(Error::Read)?;
-    convert(&mut BufReader::with_capacity(BUFFER, file), format, filter, &mut out)
+    // Erasing both types compiles each format once, here, and not in every caller.
+    convert(&mut trace, format, filter, &mut out)
 }
 
 const BUFFER: usize = 1 << 16;
 
-/// Where exports write. Erasing the writer compiles each format once, here, and not in every caller.
 type Out<'a> = BufWriter<&'a mut dyn Write>;
 
-pub(crate) trait Input: BufRead + Seek {}
-impl<T: BufRead + Seek> Input for T {}
+trait Input: Read + Seek {}
+impl<T: Read + Seek> Input for T {}
 
-pub(crate) fn convert(
+fn convert(
     input: &mut dyn Input,
     format: Format,
     filter: &Filter,
     out: &mut dyn Write,
 ) -> Result<Notes, Error> {
-    let (header, mut reader) = Reader::new(input)?;
+    let (header, mut reader) = Reader::new(BufReader::with_capacity(BUFFER, input))?;
     let selection = Selection::new(filter, &header, &mut reader)?;
     let out = BufWriter::with_capacity(BUFFER, out);
     let pass = Pass { reader, selection, out };
@@ -184,8 +187,10 @@ impl<R: BufRead> Pass<'_, '_, R> {
             if selection.admits(at, &step) {
                 sink.step(at, step, &mut out).map_err(Error::Write)?;
             }
-            let at = || std::time::Duration::from_micros(at.t);
-            sink.overflow().map_or(Ok(()), |limit| Err(Error::TooLarge { limit, at: at() }))
+            match sink.overflow() {
+                Some(limit) => Err(Error::TooLarge { limit, at: Duration::from_micros(at.t) }),
+                None => Ok(()),
+            }
         })?;
         ending.flying.retain(|flight| selection.admits_message(flight.sent.at, flight));
         if let Err(error) = selection.finish() {

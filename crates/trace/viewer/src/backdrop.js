@@ -1,11 +1,11 @@
 // What lies around and behind the diagram's arrows: the ruler, the lanes, their names and the faults.
 
-import { clamp, roundStep } from "./numbers.js";
+import { clamp, invert, roundStep } from "./numbers.js";
 import { drawCross, drawLine, setFont } from "./shapes.js";
 import { colours, faultColour } from "./theme.js";
 import { nodeText, shorten, timeText } from "./words.js";
 
-/** @import { Fault, Run } from "./data.js" */
+/** @import { Fault } from "./data.js" */
 /** @import { Store } from "./store.js" */
 /** @import { Pen, Point } from "./surface.js" */
 
@@ -20,7 +20,10 @@ export class Backdrop {
     this.store = store;
     const { faults, nodes, window } = store.run;
     /** Each fault that reaches into the run, with the row of its bar. */
-    this.bands = stack(faults.filter((fault) => (fault.end ?? Infinity) >= window[0]));
+    this.bands = stack(
+      faults.filter((fault) => (fault.end ?? Infinity) >= window[0]),
+      store.order,
+    );
     this.rows = this.bands.reduce((rows, band) => Math.max(rows, band.row + 1), 0);
     const titles = nodes.map((node) => shorten(nodeText(node), LONGEST_NAME));
     this.longest = titles.sort((a, b) => b.length - a.length).slice(0, 20);
@@ -202,8 +205,9 @@ export class Backdrop {
  * @typedef {{fault: Fault, row: number, above: number[], below: number[]}} Band
  */
 
-/** Puts each fault in the row that has been free the longest. @param {Run["faults"]} faults @returns {Band[]} */
-function stack(faults) {
+/** Puts each fault in the row that has been free the longest. @param {Fault[]} faults @param {number[]} order @returns {Band[]} */
+function stack(faults, order) {
+  const lane = invert(order, order.length);
   /** @type {number[]} */
   const freeFrom = [];
   return faults.map((fault) => {
@@ -212,7 +216,7 @@ function stack(faults) {
     freeFrom[row] = fault.end ?? Infinity;
     const links = fault.node === null ? fault.links : [[fault.node]];
     const [above, below] = [Math.max, Math.min].map((end) => [
-      ...new Set(links.map((link) => end(...link))),
+      ...new Set(links.map((link) => order[end(...link.map((node) => lane[node]))])),
     ]);
     return { fault, row, above, below };
   });

@@ -14,7 +14,7 @@
  * @property {string[]} texts Rows refer to a string by its index here.
  * @property {MessageRow[]} messages
  * @property {[Mark["type"], number, number, number, number][]} marks
- * @property {(Omit<Fault, "text" | "verb"> & {text: number, verb: number})[]} faults
+ * @property {(Omit<Fault, "text" | "verb" | "holds"> & {text: number, verb: number})[]} faults
  * @property {{end: string, checks: Check[]} | null} verdict Null if the trace was cut off.
  */
 
@@ -34,6 +34,7 @@
  * @property {number | null} node
  * @property {Link[]} links
  * @property {boolean} oneWay
+ * @property {Set<string>} holds For a hold, each direction that it blocks, as "from to".
  */
 
 /**
@@ -92,7 +93,7 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
     items,
     deliveries: messages.filter((m) => m.arrival < Infinity).sort((a, b) => a.arrival - b.arrival),
     outputs: marks.filter((mark) => mark.type === "output"),
-    faults: faults.map((fault) => ({ ...fault, text: texts[fault.text], verb: texts[fault.verb] })),
+    faults: faults.map((fault) => unpackFault(fault, texts)),
     failures: rest.verdict?.checks.filter((check) => check.holds === false) ?? [],
   };
 }
@@ -120,21 +121,21 @@ function unpackMessage([number, original, node, to, , body, t, line, landing], k
   };
 }
 
+/** @param {Data["faults"][number]} fault @param {string[]} texts @returns {Fault} */
+function unpackFault(fault, texts) {
+  const verb = texts[fault.verb];
+  const held = verb === "hold" ? fault.links : [];
+  const paths = held.flatMap(([a, b]) => (fault.oneWay ? `${a} ${b}` : [`${a} ${b}`, `${b} ${a}`]));
+  return { ...fault, text: texts[fault.text], verb, holds: new Set(paths) };
+}
+
 /** @param {Fault} fault @param {number} t */
 export function isActive(fault, t) {
   return fault.begin <= t && t < (fault.end ?? Infinity);
 }
 
-/** @param {Fault} fault @param {Message} message */
-export function liesOnPath({ links, oneWay }, { node, to }) {
-  return links.some(([a, b]) => (a === node && b === to) || (!oneWay && a === to && b === node));
-}
-
-/** When a message waited on a held link, if it did. @param {Run} run @param {Message} message */
-export function holdOn(run, message) {
-  const landed = message.landed ?? Infinity;
-  return run.faults.find((fault) => {
-    const releases = message.dropped === null && landed === (fault.end ?? Infinity);
-    return fault.verb === "hold" && releases && message.t < landed && liesOnPath(fault, message);
-  });
+/** The hold that a message waited for, if any. @param {Run} run @param {Message} message */
+export function holdOn({ faults }, { node, to, t, landed, dropped }) {
+  if (dropped !== null || landed === t) return undefined;
+  return faults.find((fault) => fault.end === landed && fault.holds.has(`${node} ${to}`));
 }

@@ -1,8 +1,8 @@
 // Where the network's nodes go: by their coordinates if most have some, and else by their links.
 
-import { extent, scatter } from "./numbers.js";
+import { extent, invert, scatter } from "./numbers.js";
 
-/** @import { NetNode, Run } from "./data.js" */
+/** @import { Link, NetNode, Run } from "./data.js" */
 /** @import { Point } from "./surface.js" */
 
 /** A place for each node, in any unit. @param {Pick<Run, "nodes" | "links">} network */
@@ -151,4 +151,21 @@ export function keepApart(points, room) {
       }
     });
   }
+}
+
+/**
+ * The nodes in the order of their lanes: as the trace lists them, unless their order across the
+ * drawing makes the arrows much shorter.
+ * @param {Link[]} links @param {Point[]} places
+ */
+export function laneOrder(links, places) {
+  const [[left, right], [top, bottom]] = boundsOf(places);
+  const axis = right - left >= bottom - top ? "x" : "y";
+  const listed = [...places.keys()];
+  const across = listed.toSorted((a, b) => places[a][axis] - places[b][axis]);
+  const [usual, better] = [listed, across].map((order) => {
+    const lane = invert(order, order.length);
+    return links.reduce((sum, [a, b]) => sum + Math.abs(lane[a] - lane[b]), 0);
+  });
+  return better < 0.75 * usual ? across : listed;
 }

@@ -8,6 +8,7 @@ import { Diagram } from "./diagram.js";
 import { byId } from "./dom.js";
 import { offerNodes, offerSearch, showLegend } from "./filters.js";
 import { showHeading } from "./heading.js";
+import { laneOrder, layOut } from "./layout.js";
 import { Network } from "./network.js";
 import { Store } from "./store.js";
 import { applyTheme } from "./theme.js";
@@ -20,7 +21,8 @@ function main() {
   const run = unpack(JSON.parse(byId("data").textContent ?? ""));
   byId("data").remove();
   linkCauses(run);
-  const store = new Store(run);
+  const places = layOut(run);
+  const store = new Store(run, laneOrder(run.links, places));
 
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   const followSystem = () => {
@@ -36,7 +38,7 @@ function main() {
   offerSearch(store);
   showDetails(store);
   new Diagram(store);
-  new Network(store);
+  new Network(store, places);
   bindCommands(store, new Timeline(store));
   if (run.failures.length > 0) openAtFailure(store);
 }

@@ -2,7 +2,7 @@
 
 import { isActive } from "./data.js";
 import { byId, showTooltip } from "./dom.js";
-import { boundsOf, keepApart, layOut } from "./layout.js";
+import { boundsOf, keepApart } from "./layout.js";
 import { crashedAt, Outputs, progressOf } from "./moment.js";
 import { clamp, mix, scatter } from "./numbers.js";
 import { thin } from "./scene.js";
@@ -31,10 +31,10 @@ export class Network {
   #dots = [];
   #stale = true;
 
-  /** @param {Store} store */
-  constructor(store) {
+  /** @param {Store} store @param {Point[]} places */
+  constructor(store, places) {
     this.store = store;
-    this.places = layOut(store.run);
+    this.places = places;
     this.outputs = new Outputs(store.run);
     // The links change only with the camera.
     this.base = new Surface(this.#stage, () => this.#aim(1, { x: 0, y: 0 }, 0, 0));

@@ -46,3 +46,10 @@ export function roundStep(least) {
   const power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
   return power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
 }
+
+/** Where each number below `length` stands in a list, or -1. @param {number[]} list @param {number} length */
+export function invert(list, length) {
+  const places = new Int32Array(length).fill(-1);
+  list.forEach((value, place) => (places[value] = place));
+  return places;
+}

@@ -3,7 +3,7 @@
 
 import { Axis } from "./axis.js";
 import { chainOf, pastOf } from "./causality.js";
-import { clamp, extent, firstIndex } from "./numbers.js";
+import { clamp, extent, firstIndex, invert } from "./numbers.js";
 import { Viewport } from "./viewport.js";
 import { nameText } from "./words.js";
 
@@ -46,9 +46,10 @@ export class Store {
   /** @type {Set<Topic>} */
   #changed = new Set();
 
-  /** @param {Run} run */
-  constructor(run) {
+  /** @param {Run} run @param {number[]} order Every node, from the top lane to the bottom. */
+  constructor(run, order) {
     this.run = run;
+    this.order = order;
     this.axis = new Axis(run, false);
     /** The clock of the network view, in microseconds. */
     this.now = run.window[1];
@@ -220,9 +221,8 @@ export class Store {
       busy[item.node] = 1;
       if (item.type === "message") busy[item.to] = 1;
     }
-    this.lanes = [...busy.keys()].filter((node) => busy[node]);
-    this.laneOf = new Int32Array(busy.length).fill(-1);
-    this.lanes.forEach((node, lane) => (this.laneOf[node] = lane));
+    this.lanes = this.order.filter((node) => busy[node]);
+    this.laneOf = invert(this.lanes, busy.length);
     view.lanes = this.lanes.length;
     view.finest = this.axis.finest;
     view.settle();

@@ -32,6 +32,7 @@ pub struct Allowance {
     pub(crate) both_ways: bool,
     pub(crate) at_most: Option<usize>,
     pub(crate) nodes: Option<Vec<NodeIndex>>,
+    pub(crate) is_drawn: bool,
     pub(crate) excused: Vec<String>,
     reason: String,
 }
@@ -97,6 +98,7 @@ impl Allowance {
             both_ways: false,
             at_most: None,
             nodes: None,
+            is_drawn: true,
             excused: Vec::new(),
             reason: String::new(),
         }
@@ -130,6 +132,12 @@ impl Allowance {
     /// Crashes of these nodes only.
     pub fn on_nodes(self, nodes: impl IntoIterator<Item = NodeIndex>) -> Self {
         Self { nodes: Some(nodes.into_iter().collect()), ..self }
+    }
+
+    /// A scenario may have them, but chaos does not draw them: they would test nothing, or cost
+    /// too much.
+    pub fn never_drawn(self) -> Self {
+        Self { is_drawn: false, ..self }
     }
 
     /// With such a fault these checks are not judged, for this reason.

@@ -10,3 +10,7 @@ mod gst_election;
 pub use basics::{flood, gossip, heartbeat, token};
 pub use counting::{act, count_to_root};
 pub use gst_election::gst_election;
+mod hypercube_election;
+
+pub use basics::{flood, gossip, heartbeat, token};
+pub use hypercube_election::hypercube_election;

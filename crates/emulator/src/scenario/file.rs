@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hustings_topology::Spec;
 use toml::{Spanned, Table, Value};
@@ -17,6 +17,9 @@ const FORMAT: i64 = 1;
 const MAX_BYTES: u64 = 64 << 20;
 
 impl Scenario {
+    /// The name of a setting that is a path, and so is kept relative to a scenario file.
+    pub const FOLDER: &str = "folder";
+
     /// Reads a scenario file. A topology's path in it is relative to the file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut text) = (path.as_ref(), String::new());
@@ -27,6 +30,9 @@ impl Scenario {
         if let Some(file) = scenario.topology.as_ref().and_then(Spec::path) {
             scenario.topology = Some(Spec::file(path.with_file_name("").join(file)));
         }
+        if let Some(folder) = scenario.settings.get_mut(Self::FOLDER) {
+            *folder = path.with_file_name("").join(&folder).display().to_string();
+        }
         Ok(scenario)
     }
 
@@ -34,11 +40,10 @@ impl Scenario {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let (path, mut scenario) = (path.as_ref(), self.clone());
         if let Some(file) = self.topology.as_ref().and_then(Spec::path) {
-            let file =
-                file.canonicalize().map_err(Error::io(format_args!("find {}", file.display())))?;
-            let folder = path.with_file_name(".").canonicalize();
-            let relative = folder.ok().and_then(|folder| pathdiff::diff_paths(&file, folder));
-            scenario.topology = Some(Spec::file(relative.unwrap_or(file)));
+            scenario.topology = Some(Spec::file(seen_from(path, file)?));
+        }
+        if let Some(folder) = scenario.settings.get_mut(Self::FOLDER) {
+            *folder = seen_from(path, Path::new(folder))?.display().to_string();
         }
         replace_file(path, |out| {
             let written = out.write_all(scenario.to_toml().as_bytes());
@@ -88,6 +93,15 @@ impl Scenario {
         }
         toml::to_string_pretty(&table).expect("strings and whole numbers are valid TOML")
     }
+}
+
+/// The way to `target` from the folder that holds `file`.
+fn seen_from(file: &Path, target: &Path) -> Result<PathBuf> {
+    let target =
+        target.canonicalize().map_err(Error::io(format_args!("find {}", target.display())))?;
+    let folder = file.with_file_name(".").canonicalize();
+    let way = folder.ok().and_then(|folder| pathdiff::diff_paths(&target, folder));
+    Ok(way.map_or(target, |way| if way.as_os_str().is_empty() { ".".into() } else { way }))
 }
 
 /// A value as the texts that the flag of the same name would be given.

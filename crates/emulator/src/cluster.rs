@@ -85,7 +85,7 @@ impl<P: Protocol> Cluster<P> {
 impl<P: Protocol> Experiment<P> {
     /// A cluster with this experiment's nodes, script and checks.
     pub fn cluster(&self, scenario: &Scenario) -> Result<Cluster<P>> {
-        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, Engine::default())?;
+        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, self.engine())?;
         run.keep_outputs();
         run.keep_last_events();
         let mut cluster = Cluster { run, is_quiet: false };
@@ -95,7 +95,7 @@ impl<P: Protocol> Experiment<P> {
 
     /// Runs a scenario to its end, and fails unless every check holds.
     pub fn run(&self, scenario: &Scenario) -> Result<Report> {
-        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, Engine::default())?;
+        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, self.engine())?;
         run.keep_last_events();
         let end = run.complete()?;
         run.report(end).into_result()

@@ -26,11 +26,11 @@ mod world;
 
 pub use blocking::Blocking;
 pub use cluster::Cluster;
-pub use engine::Engine;
+pub use engine::{Door, Engine};
 pub use error::{Error, Result};
 pub use experiment::{
-    About, Action, Allowance, Bounds, Compare, Cue, Ending, Experiment, Identity, Judge, Model,
-    Observed, Outcome, Script, Setting, Settings, Site, Stage, Standing, Verdict,
+    About, Action, Allowance, Bounds, Compare, Cue, Ending, Experiment, Host, Identity, Judge,
+    Model, Observed, Outcome, Script, Setting, Settings, Site, Stage, Standing, Verdict,
 };
 pub use fault::{Begins, Chooser, Fate, Fault, FaultId, Links, Placed, Scope, Verb, What};
 pub use network::{Link, Network};

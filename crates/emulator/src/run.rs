@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use derive_where::derive_where;
-use hustings_protocol::{Context, Protocol};
+use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 
@@ -15,8 +15,8 @@ use crate::observe::Recorder;
 use crate::plan::typed_input;
 use crate::world::World;
 use crate::{
-    Action, End, Engine, Fault, FaultId, Goal, InFlight, Input, Messages, Outcome, Output, Pause,
-    Plan, Report, Result, Setup,
+    Action, End, Engine, Error, Fault, FaultId, Goal, InFlight, Input, Messages, Outcome, Output,
+    Pause, Plan, Report, Result, Setup,
 };
 
 /// One run, as tools drive it. Tests are better served by [`Cluster`](crate::Cluster), which is
@@ -36,6 +36,7 @@ use crate::{
 #[derive_where(Debug)]
 #[derive_where(skip_inner)]
 pub struct Run<P: Protocol> {
+    /// Dropped first, because a host ends its tasks on the driver's runtime.
     home: Home<P>,
     driver: Driver<P>,
 }
@@ -61,20 +62,35 @@ impl<P: Protocol> Run<P> {
     pub fn new(plan: &Plan<P>, seed: u64, engine: Engine) -> Result<Self> {
         let mut run = Self { home: Some(World::new(plan, seed)?), driver: Driver::new(engine)? };
         run.log_if_wanted();
+        run.open_host()?;
         Ok(run)
     }
 
     /// Becomes a new run with another seed, in the same memory and with no observers.
     pub fn restart(&mut self, seed: u64) -> Result<()> {
+        self.close_host(false);
         self.world_mut().restart(seed)?;
         self.log_if_wanted();
-        Ok(())
+        self.open_host()
     }
 
     /// Hands the run to another engine.
     pub fn set_engine(&mut self, engine: Engine) -> Result<()> {
-        self.driver = Driver::new(engine)?;
+        if engine != self.driver.engine() {
+            if self.plan().experiment().is_hosted() {
+                return Err(self.needs_live());
+            }
+            self.driver = Driver::new(engine)?;
+        }
         Ok(())
+    }
+
+    /// On the live engine, lets the clock go on while the run is paused, so that it never falls
+    /// behind the real one.
+    pub fn keep_time(&mut self) {
+        if let Driver::Live(live) = &self.driver {
+            live.keep_time();
+        }
     }
 
     /// Writes the trace to `out` as the run goes. The run must not have begun.
@@ -100,6 +116,26 @@ impl<P: Protocol> Run<P> {
     /// Keeps every output, for [`outputs`](Self::outputs).
     pub fn keep_outputs(&mut self) {
         self.world_mut().outputs.get_or_insert_default();
+    }
+
+    fn open_host(&mut self) -> Result<()> {
+        let Some(open) = &self.plan().experiment().host else { return Ok(()) };
+        let Driver::Live(live) = &self.driver else { return Err(self.needs_live()) };
+        let host = open(&self.setup().network, live.door())?;
+        let world = self.world_mut();
+        world.host = Some(host);
+        world.setup.network.nodes().try_for_each(|node| world.connect(node))
+    }
+
+    fn close_host(&mut self, is_judged: bool) {
+        if let (Driver::Live(live), Some(world)) = (&self.driver, &mut self.home) {
+            live.close_host(world, is_judged);
+        }
+    }
+
+    fn needs_live(&self) -> Error {
+        let name = &self.plan().experiment().about.name;
+        Error::invalid(format_args!("{name} runs outside programs, so it needs the live engine"))
     }
 
     fn log_if_wanted(&mut self) {
@@ -148,6 +184,7 @@ impl<P: Protocol> Run<P> {
     /// Judges the run where it paused, and ends its trace. After [`Pause::Stepped`] it counts as
     /// interrupted, which is no pass. The error is for a trace that could not be written.
     pub fn finish(&mut self, pause: Pause) -> Result<End> {
+        self.close_host(pause != Pause::Stepped && !self.is_halted());
         self.world_mut().finish(pause)
     }
 
@@ -192,12 +229,6 @@ impl<P: Protocol> Run<P> {
         let action = Action::Input(node, typed_input::<P>(input)?);
         self.world_mut().enact(after.unwrap_or_default(), action);
         Ok(())
-    }
-
-    /// Lets `act` stand in for a handler, for a node whose behaviour comes from outside the process.
-    /// It is not called if the node is crashed.
-    pub fn act(&mut self, node: NodeIndex, act: impl FnOnce(&mut P, &mut Context<P>)) {
-        self.world_mut().act(node, act);
     }
 
     /// Fails the run, as a check with this name would.

@@ -14,6 +14,7 @@ use crate::error::refuse;
 use crate::world::World;
 use crate::{Error, Pause, Result};
 use actors::Actors;
+pub use live::Door;
 use live::Live;
 
 /// What runs the handlers. The two on the virtual clock write the same trace for one seed.

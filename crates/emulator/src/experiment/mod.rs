@@ -1,6 +1,7 @@
 //! An experiment: what the emulator needs to know of a protocol beyond its handlers.
 
 mod checks;
+mod host;
 mod identity;
 mod memory;
 mod model;
@@ -17,6 +18,8 @@ use hustings_topology::NodeIndex;
 
 pub(crate) use checks::{Check, Rule};
 pub use checks::{Judge, Observed, Verdict};
+pub use host::Host;
+use host::OpenHost;
 pub use identity::{Compare, Identity};
 pub use model::{Allowance, Model, Standing};
 pub(crate) use model::{Ledger, Span};
@@ -59,6 +62,7 @@ pub struct Experiment<P: Protocol> {
     pub(crate) headline: Option<OfOutcome<P, String>>,
     pub(crate) bounds: Option<OfSetup<Bounds>>,
     pub(crate) identity: Option<Identity<P>>,
+    pub(crate) host: Option<OpenHost<P>>,
 }
 
 type Configure<P> = Arc<dyn Fn(&mut Settings) -> Result<Experiment<P>> + Send + Sync>;
@@ -128,6 +132,7 @@ impl<P: Protocol> Experiment<P> {
             headline: None,
             bounds: None,
             identity: None,
+            host: None,
         }
     }
 

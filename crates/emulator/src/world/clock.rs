@@ -6,7 +6,7 @@ use hustings_protocol::Protocol;
 
 use super::{Halt, Item, World};
 use crate::time::{END_OF_TIME, Micros, micros, show_micros};
-use crate::{Cue, Network};
+use crate::{Cue, Error, Network};
 
 const MAX_EVENTS: u64 = 500_000_000;
 /// Limits on messages in flight and on events at one instant, before the network's size is added.
@@ -62,7 +62,9 @@ pub(crate) enum Look {
 pub(super) struct Clock {
     pub(super) now: Micros,
     pub(super) last_event: Micros,
-    events: u64,
+    pub(super) events: u64,
+    /// What the real clock says. `now` waits behind it, just short of a fault that is yet to change.
+    real: Micros,
     /// Items are taken without a second thought before this time, up to this count of events, and
     /// while no more than `max_waiting` wait. That keeps the common path to three comparisons.
     horizon: Micros,
@@ -115,13 +117,47 @@ impl<P: Protocol> World<P> {
         let clock = &mut self.clock;
         clock.goal_events = goal.events.map_or(u64::MAX, |more| clock.events.saturating_add(more));
         (clock.goal, clock.checkpoint) = (goal, 0);
+        if self.host.is_some() && !std::mem::replace(&mut clock.goal.outlast_quiet, true) {
+            let Goal { until: None, events: None, output: false, .. } = goal else { return };
+            let cause = "an outside program is never known to be quiet, so give the run an `until`";
+            self.stop(Halt::Broken(Some(Error::invalid(cause))));
+        }
+    }
+
+    /// Makes the run pause as soon as no handler is running.
+    pub(crate) fn ask_to_pause(&mut self) {
+        (self.clock.goal_events, self.clock.checkpoint) = (0, 0);
     }
 
     /// Sets the time from the real clock.
     pub(crate) fn catch_up(&mut self, time: Micros) {
         let until = self.clock.goal.until.map_or(END_OF_TIME, micros);
-        self.clock.now = self.clock.now.max(time.min(until));
+        let before_change = self.injector.next_change().map_or(until, |t| t.saturating_sub(1));
+        self.clock.real = time.min(until);
+        self.clock.now = self.clock.now.max(self.clock.real.min(before_change));
         self.clock.interrupt();
+    }
+
+    /// On the real clock, what fell due before a change of a fault or before the goal's time comes
+    /// first, however late the machine is. The clock stands meanwhile, so no more can fall due.
+    fn clear_backlog(&mut self, is_busy: bool) -> Option<Look> {
+        self.catch_up(self.clock.real);
+        let Clock { now, real, goal, events, goal_events, .. } = self.clock;
+        let change = self.injector.next_change().filter(|&time| time <= real);
+        let is_at_goal = goal.until.is_some_and(|until| micros(until) <= now);
+        if (change.is_none() && !is_at_goal) || self.halt.is_some() || events >= goal_events {
+            return None;
+        } else if self.schedule.has_due(now) {
+            self.clock.horizon = now;
+            self.keep_limits();
+            return Some(Look::Go);
+        } else if is_busy {
+            return Some(Look::Wait(None));
+        }
+        self.clock.now = now.max(change?);
+        self.change_faults();
+        self.clock.events += 1;
+        Some(Look::Go)
     }
 
     /// The next item for a node, or what to do in its absence.
@@ -149,6 +185,11 @@ impl<P: Protocol> World<P> {
     fn look_up(&mut self, pace: Pace) -> Look {
         (self.acting, self.clock.checkpoint) = (None, 0);
         self.begin();
+        if let Pace::Real { is_busy } = pace
+            && let Some(look) = self.clear_backlog(is_busy)
+        {
+            return look;
+        }
         let (now, until) = (self.clock.now, self.clock.goal.until.map(micros));
         let (is_real, is_busy) = (pace != Pace::Virtual, pace == Pace::Real { is_busy: true });
         let pause = match () {

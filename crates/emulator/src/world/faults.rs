@@ -4,7 +4,7 @@ use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 use super::wire::holds_message;
-use super::{Flight, Item, World};
+use super::{Flight, Halt, Item, World};
 use crate::fault::Change;
 use crate::observe::Happening;
 use crate::schedule::Slot;
@@ -123,6 +123,7 @@ impl<P: Protocol> World<P> {
         self.crashes.entry(node).or_default().push(id);
         self.seats[node.index()].is_crashed = true;
         self.timers.cancel_all(node, &mut self.schedule);
+        self.host.iter_mut().for_each(|host| host.kill(node));
     }
 
     /// Builds a node anew, unless another crash still has it.
@@ -143,6 +144,9 @@ impl<P: Protocol> World<P> {
         self.last_outputs[node.index()] = None;
         if std::mem::take(&mut seat.was_started) {
             self.schedule.push_front(Item::Start(node));
+        }
+        if let Err(error) = self.connect(node) {
+            self.stop(Halt::Broken(Some(error)));
         }
     }
 }

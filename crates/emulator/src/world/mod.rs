@@ -27,7 +27,7 @@ use crate::fault::Injector;
 use crate::observe::{Counters, Recorder};
 use crate::schedule::Schedule;
 use crate::time::Micros;
-use crate::{Action, FaultId, Judge, Link, Plan, Result, Script, Setup};
+use crate::{Action, FaultId, Host, Judge, Link, Plan, Result, Script, Setup};
 use clock::Clock;
 use timers::Timers;
 use verdict::{Conclusion, Halt};
@@ -80,6 +80,7 @@ pub(crate) struct World<P: Protocol> {
     pub(crate) injector: Injector,
     crashes: BTreeMap<NodeIndex, Vec<FaultId>>,
 
+    pub(crate) host: Option<Box<dyn Host<P>>>,
     script: Option<Script<P>>,
     judge: Judge,
     marks: Vec<&'static str>,
@@ -108,6 +109,7 @@ impl<P: Protocol> World<P> {
             held: BTreeMap::new(),
             injector: Injector::default(),
             crashes: BTreeMap::new(),
+            host: None,
             script: None,
             judge: Judge::default(),
             marks: Vec::new(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use derive_where::derive_where;
 use hustings_protocol::{Context, Protocol};
 use hustings_topology::NodeIndex;
+use tracing::Span;
 
 use super::{Flight, Halt, Item, World};
 use crate::error::refuse;
@@ -112,14 +113,22 @@ impl<P: Protocol> World<P> {
         });
     }
 
+    /// Hands a newly built node to the host, if there is one.
+    pub(crate) fn connect(&mut self, node: NodeIndex) -> Result<()> {
+        let _in_span = self.host.as_ref().and_then(|_| self.span(node)).map(Span::entered);
+        let state = self.seats.get_mut(node.index()).and_then(|seat| seat.state.as_mut());
+        self.host.as_mut().zip(state).map_or(Ok(()), |(host, state)| host.start(node, state))
+    }
+
     /// Lets `act` stand in for a handler of a running node, and carries out its effects.
-    pub(crate) fn act(&mut self, node: NodeIndex, act: impl FnOnce(&mut P, &mut Context<P>)) {
+    pub(crate) fn act(&mut self, node: NodeIndex, act: impl FnOnce(&mut Context<P>)) {
         self.intervene(|world| {
-            world.change_faults();
             if !world.seats[node.index()].is_crashed {
                 let mut cx = Context::new(world.setup.network.id(node), 0);
                 world.acting = Some(node);
-                act(world.enter(node, &mut cx).as_mut().expect("the run is paused"), &mut cx);
+                world.clock.events += 1;
+                world.enter(node, &mut cx);
+                act(&mut cx);
                 world.apply(node, &mut cx);
             }
         });

@@ -1,10 +1,5 @@
-//! The `live` engine: a task for each node on tokio's multi-threaded runtime, on the real clock.
-//!
-//! Handlers run side by side, outside the lock. All else is the same world as on the virtual clock,
-//! under one lock. The run is quiet when the schedule is empty and the count of released items is
-//! zero. Time passes only while the run is being driven.
+//! What the tasks of the live engine share, and what each does with it.
 
-use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, Waker};
@@ -12,123 +7,58 @@ use std::time::{Duration, Instant};
 
 use hustings_protocol::{Context, Protocol};
 use hustings_topology::NodeIndex;
-use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tracing::Span;
 
-use super::channels::{Call, Channels};
-use super::{Home, blank_context};
+use crate::Pause;
+use crate::engine::channels::{Call, Channels};
+use crate::engine::{Home, blank_context};
 use crate::time::Micros;
 use crate::world::{Look, Pace, World};
-use crate::{Error, Goal, Pause, Result};
 
 /// No more items than this are out with the nodes at once, which bounds the channels on loan.
 const MOST_RELEASED: usize = 1024;
 /// The clock wakes at least this often, to flush the trace of a run that may be killed.
 const LONGEST_NAP: Duration = Duration::from_millis(200);
 
-pub(crate) struct Live<P: Protocol> {
-    /// `None` only while it is being shut down.
-    runtime: Option<Runtime>,
-    tasks: TaskTracker,
-    shutdown: CancellationToken,
-    shared: Arc<Shared<P>>,
-}
-
-struct Shared<P: Protocol> {
+pub(super) struct Shared<P: Protocol> {
     floor: Mutex<Floor<P>>,
     alarm_moved: Notify,
     paused: Condvar,
+    pub(super) resumed: Notify,
 }
 
-struct Floor<P: Protocol> {
+pub(super) struct Floor<P: Protocol> {
     world: Home<P>,
     /// A moment, and the run's time at that moment.
-    origin: (Instant, Micros),
+    origin: Option<(Instant, Micros)>,
+    /// Whether the origin outlasts a pause.
+    pub(super) keeps_time: bool,
     channels: Channels<P>,
-    inboxes: Vec<UnboundedSender<Call<P>>>,
+    pub(super) inboxes: Vec<UnboundedSender<Call<P>>>,
     /// Items that have left the schedule and whose handlers have not ended.
     released: usize,
     alarm: Option<Micros>,
     pause: Option<Pause>,
     caller: Option<Waker>,
+    /// The first failure that a host reported, until the world hears of it.
+    pub(super) failure: Option<Failure>,
 }
 
-impl<P: Protocol> Live<P> {
-    pub(super) fn new() -> Result<Self> {
-        let runtime =
-            Builder::new_multi_thread().thread_name("hustings-live").enable_time().build();
-        let runtime = runtime.map_err(Error::io("start the live engine's threads"))?;
-        let floor = Floor {
-            world: None,
-            origin: (Instant::now(), 0),
-            channels: Channels::default(),
-            inboxes: Vec::new(),
-            released: 0,
-            alarm: None,
-            pause: Some(Pause::Stepped),
-            caller: None,
-        };
-        let shared =
-            Shared { floor: Mutex::new(floor), alarm_moved: Notify::new(), paused: Condvar::new() };
-        let live = Self {
-            runtime: Some(runtime),
-            tasks: TaskTracker::new(),
-            shutdown: CancellationToken::new(),
-            shared: Arc::new(shared),
-        };
-        live.spawn(clock_task(live.shared.clone()));
-        Ok(live)
-    }
+pub(super) struct Failure {
+    pub(super) check: &'static str,
+    pub(super) why: String,
+    pub(super) node: NodeIndex,
+}
 
-    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        let runtime = self.runtime.as_ref().expect("the engine is running");
-        self.tasks
-            .spawn_on(self.shutdown.clone().run_until_cancelled_owned(task), runtime.handle());
-    }
-
-    pub(super) async fn run(&mut self, home: &mut Home<P>) -> Pause {
-        {
-            let world = home.take().expect("the world is home between runs");
-            let mut floor = self.shared.lock();
-            for node in world.setup.network.nodes().skip(floor.inboxes.len()) {
-                let (inbox, calls) = unbounded_channel();
-                floor.inboxes.push(inbox);
-                self.spawn(node_task(node, calls, self.shared.clone()));
-            }
-            floor.origin = (Instant::now(), world.now());
-            (floor.world, floor.pause, floor.alarm) = (Some(world), None, None);
-            self.shared.release_and_set_alarm(&mut floor);
-        }
-        let loan = Loan { shared: &self.shared, home };
-        poll_fn(|task| {
-            let mut floor = loan.shared.lock();
-            floor.caller = Some(task.waker().clone());
-            floor.pause.map_or(Poll::Pending, Poll::Ready)
-        })
-        .await
+impl Failure {
+    pub(super) fn tell<P: Protocol>(self, world: &mut World<P>) {
+        world.fail(self.check, self.why, Some(self.node));
     }
 }
 
-impl<P: Protocol> Drop for Live<P> {
-    fn drop(&mut self) {
-        self.shutdown.cancel();
-        self.tasks.close();
-        let Some(runtime) = self.runtime.take() else { return };
-        // A runtime may not be waited for inside another, where the caller may well be.
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                runtime.block_on(self.tasks.wait());
-                drop(runtime);
-            });
-        });
-    }
-}
-
-async fn node_task<P: Protocol>(
+pub(super) async fn node_task<P: Protocol>(
     me: NodeIndex,
     mut calls: UnboundedReceiver<Call<P>>,
     shared: Arc<Shared<P>>,
@@ -141,7 +71,7 @@ async fn node_task<P: Protocol>(
     }
 }
 
-async fn clock_task<P: Protocol>(shared: Arc<Shared<P>>) {
+pub(super) async fn clock_task<P: Protocol>(shared: Arc<Shared<P>>) {
     loop {
         let nap = {
             let mut floor = shared.lock();
@@ -156,7 +86,28 @@ async fn clock_task<P: Protocol>(shared: Arc<Shared<P>>) {
 }
 
 impl<P: Protocol> Shared<P> {
-    fn lock(&self) -> MutexGuard<'_, Floor<P>> {
+    pub(super) fn new() -> Self {
+        let floor = Floor {
+            world: None,
+            origin: None,
+            keeps_time: false,
+            channels: Channels::default(),
+            inboxes: Vec::new(),
+            released: 0,
+            alarm: None,
+            pause: Some(Pause::Stepped),
+            caller: None,
+            failure: None,
+        };
+        Self {
+            floor: Mutex::new(floor),
+            alarm_moved: Notify::new(),
+            paused: Condvar::new(),
+            resumed: Notify::new(),
+        }
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Floor<P>> {
         // Users' code runs under the lock only inside `guarded`, which leaves no panic to poison it.
         self.floor.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -191,7 +142,7 @@ impl<P: Protocol> Shared<P> {
         floor
     }
 
-    fn release_and_set_alarm(&self, floor: &mut Floor<P>) {
+    pub(super) fn release_and_set_alarm(&self, floor: &mut Floor<P>) {
         let time = self.release_due(floor);
         if time.is_some_and(|time| floor.alarm.is_none_or(|alarm| time < alarm)) {
             floor.alarm = time;
@@ -201,10 +152,13 @@ impl<P: Protocol> Shared<P> {
 
     /// Sends each item that is due to its node, and then pauses the run or says when to look again.
     fn release_due(&self, floor: &mut Floor<P>) -> Option<Micros> {
-        if floor.pause.is_some() {
+        if floor.is_paused() {
             return None;
         }
-        floor.world_now();
+        let (failure, world) = (floor.failure.take(), floor.world_now());
+        if let Some(failure) = failure {
+            failure.tell(world);
+        }
         while floor.released < MOST_RELEASED {
             let pace = Pace::Real { is_busy: floor.released > 0 };
             let world = floor.world.as_mut().expect("the world is on loan until the run pauses");
@@ -229,12 +183,16 @@ impl<P: Protocol> Shared<P> {
 }
 
 impl<P: Protocol> Floor<P> {
+    pub(super) fn is_paused(&self) -> bool {
+        self.pause.is_some()
+    }
+
     fn time(&self) -> Micros {
-        self.origin.1 + self.origin.0.elapsed().as_micros() as Micros
+        self.origin.map_or(0, |(moment, time)| time + moment.elapsed().as_micros() as Micros)
     }
 
     /// The world, with its clock set.
-    fn world_now(&mut self) -> &mut World<P> {
+    pub(super) fn world_now(&mut self) -> &mut World<P> {
         let time = self.time();
         let world = self.world.as_mut().expect("the world is on loan until the run pauses");
         world.catch_up(time);
@@ -243,9 +201,30 @@ impl<P: Protocol> Floor<P> {
 }
 
 /// The world is with the tasks for as long as this lives.
-struct Loan<'a, P: Protocol> {
+pub(super) struct Loan<'a, P: Protocol> {
     shared: &'a Shared<P>,
     home: &'a mut Home<P>,
+}
+
+impl<'a, P: Protocol> Loan<'a, P> {
+    /// Sets the run going.
+    pub(super) fn new(shared: &'a Shared<P>, home: &'a mut Home<P>) -> Self {
+        let world = home.take().expect("the world is home between runs");
+        let mut floor = shared.lock();
+        if !floor.keeps_time || floor.origin.is_none() || !world.has_begun() {
+            floor.origin = Some((Instant::now(), world.now()));
+        }
+        (floor.world, floor.pause, floor.alarm) = (Some(world), None, None);
+        shared.release_and_set_alarm(&mut floor);
+        shared.resumed.notify_waiters();
+        Self { shared, home }
+    }
+
+    pub(super) fn poll_pause(&self, caller: &Waker) -> Poll<Pause> {
+        let mut floor = self.shared.lock();
+        floor.caller = Some(caller.clone());
+        floor.pause.map_or(Poll::Pending, Poll::Ready)
+    }
 }
 
 impl<P: Protocol> Drop for Loan<'_, P> {
@@ -253,7 +232,7 @@ impl<P: Protocol> Drop for Loan<'_, P> {
         let mut floor = self.shared.lock();
         // If the caller gave up waiting, the handlers that are under way end first.
         if floor.pause.is_none() {
-            floor.world_now().aim(Goal { events: Some(0), ..Goal::default() });
+            floor.world_now().ask_to_pause();
             self.shared.release_due(&mut floor);
         }
         let paused = self.shared.paused.wait_while(floor, |floor| floor.pause.is_none());

@@ -1,0 +1,54 @@
+//! Nodes whose behaviour comes from outside the process.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+
+use super::Experiment;
+use crate::{Door, Engine, Network, Result};
+
+/// Keeps whatever stands behind the nodes of one run, such as a process for each.
+///
+/// A node's handler passes its events out, and what comes back enters through a [`Door`]. `start`
+/// and `kill` are called under the engine's lock, so they must not use the door themselves.
+pub trait Host<P>: Send {
+    /// Connects a newly built node, at the beginning and after each crash. It is called in the
+    /// node's `tracing` span.
+    fn start(&mut self, node: NodeIndex, state: &mut P) -> Result<()>;
+
+    /// The node crashes now. Nothing from its present life may act after this.
+    fn kill(&mut self, node: NodeIndex);
+
+    /// Ends when the clock may start, or when the run has been failed.
+    fn ready(&self) -> BoxFuture<'static, ()>;
+
+    /// Ends all that it started. If the run is to be judged, every failure has been reported
+    /// through the door when this returns. A host that is dropped must end all as well.
+    fn close(&mut self, is_judged: bool);
+}
+
+pub(crate) type OpenHost<P> =
+    Arc<dyn Fn(&Network, Door<P>) -> Result<Box<dyn Host<P>>> + Send + Sync>;
+
+impl<P: Protocol> Experiment<P> {
+    /// Gives each run a host. Such a run needs the live engine, and is never known to be quiet.
+    pub fn hosted<H: Host<P> + 'static>(
+        self,
+        open: impl Fn(&Network, Door<P>) -> Result<H> + Send + Sync + 'static,
+    ) -> Self {
+        let open: OpenHost<P> = Arc::new(move |network, door| Ok(Box::new(open(network, door)?)));
+        Self { host: Some(open), ..self }
+    }
+
+    /// Whether its nodes are [`hosted`](Self::hosted).
+    pub fn is_hosted(&self) -> bool {
+        self.host.is_some()
+    }
+
+    /// The engine that it runs on unless told otherwise.
+    pub fn engine(&self) -> Engine {
+        if self.is_hosted() { Engine::Live } else { Engine::default() }
+    }
+}

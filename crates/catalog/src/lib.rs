@@ -6,11 +6,9 @@
 mod basics;
 mod counting;
 mod gst_election;
+mod hypercube_election;
 
 pub use basics::{flood, gossip, heartbeat, token};
 pub use counting::{act, count_to_root};
 pub use gst_election::gst_election;
-mod hypercube_election;
-
-pub use basics::{flood, gossip, heartbeat, token};
 pub use hypercube_election::hypercube_election;

@@ -31,6 +31,9 @@ pub enum Error {
     /// A check failed, a handler panicked or the run was stopped at a limit.
     #[error("{}", .0.failure())]
     Failed(Box<Report>),
+    /// Many runs together did not pass, as in a sweep. The text tells the whole story.
+    #[error("{0}")]
+    NoPass(String),
 }
 
 impl Error {

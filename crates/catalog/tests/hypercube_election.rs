@@ -78,6 +78,21 @@ fn all_initiators_need_at_most_3n_log_n_plus_3n_minus_5_messages() -> Result<()>
 }
 
 #[test]
+fn the_bounds_hold_in_lock_step_wherever_the_election_begins() -> Result<()> {
+    for (d, failed) in [2, 3].into_iter().flat_map(|d| (0..1 << d).map(move |failed| (d, failed))) {
+        let scenario = cube(d).set("failed", failed).latency("1ms")?;
+        for scenario in [scenario.clone().start("all")?, scenario] {
+            elect(&scenario.clone().set("variant", "rings"));
+            elect(&scenario);
+            for seed in 0..30 {
+                elect(&scenario.clone().seed(seed).fault("lose 50% random 1")?);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn rings_need_under_half_the_papers_messages_from_dimension_6() {
     for d in 6..=9 {
         let sent = elect(&cube(d).set("variant", "rings")).messages.sent;

@@ -86,14 +86,15 @@ impl Case {
         }
     }
 
+    /// Depth also counts the Check or Ack that arrives after the last node has decided.
     fn paper_depth(self) -> Option<f64> {
         let d = self.d;
         match (self.starters, self.is_faulty) {
             _ if !self.is_lock_step => None,
-            (Starters::One, false) => Some(3.0 * d),
-            (Starters::One, true) => Some(4.0 * d + 5.0),
-            (Starters::AllTogether, false) => Some(2.0 * d + 1.0),
-            (Starters::AllTogether, true) => Some(3.0 * d + 4.0),
+            (Starters::One, false) => Some(3.0 * d + 1.0),
+            (Starters::One, true) => Some(4.0 * d + 7.0),
+            (Starters::AllTogether, false) => Some(2.0 * d + 2.0),
+            (Starters::AllTogether, true) => Some(3.0 * d + 5.0),
             (Starters::Any, _) => None,
         }
     }
@@ -118,6 +119,6 @@ impl Case {
 
     fn rings_depth(self) -> Option<f64> {
         let is_claimed = self.is_lock_step && !self.is_faulty && self.starters == Starters::One;
-        is_claimed.then_some(4.0 * self.d + 6.0)
+        is_claimed.then_some(4.0 * self.d + 7.0)
     }
 }

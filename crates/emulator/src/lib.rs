@@ -40,7 +40,7 @@ pub use report::{End, FaultReport, Messages, NO_PANIC, Report, check_line, count
 pub use run::{FaultStatus, Run};
 pub use scenario::{Input, Latency, Scenario, Starts, shell_word};
 pub use time::{parse_duration, show_duration};
-pub use world::{Goal, InFlight, Output, Pause, panic_text};
+pub use world::{Goal, InFlight, Output, Pause, Steered, Step, panic_text};
 
 /// Property tests draw the same cases every time.
 #[cfg(test)]

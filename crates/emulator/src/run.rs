@@ -19,6 +19,9 @@ use crate::{
     Pause, Plan, Report, Result, Setup,
 };
 
+/// How many events a failure shows.
+const LAST_EVENTS: usize = 16;
+
 /// One run, as tools drive it. Tests are better served by [`Cluster`](crate::Cluster), which is
 /// built on this and turns a failed run into an error.
 ///
@@ -110,7 +113,7 @@ impl<P: Protocol> Run<P> {
 
     /// Keeps the last few events, for the report of a run that does not pass.
     pub fn keep_last_events(&mut self) {
-        self.world_mut().recorder.get_or_insert_default().keeps_last_events = true;
+        self.world_mut().recorder.get_or_insert_default().last_events_wanted = LAST_EVENTS;
     }
 
     /// Keeps every output, for [`outputs`](Self::outputs).

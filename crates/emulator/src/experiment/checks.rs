@@ -84,7 +84,8 @@ impl<P: Protocol> Experiment<P> {
 
     /// Adds a `sometimes` check that a handler calls [`mark`](hustings_protocol::Context::mark)
     /// with this name.
-    pub fn sometimes_marked(self, path: &'static str) -> Self {
+    pub fn sometimes_marked(mut self, path: &'static str) -> Self {
+        self.marked_paths.push(path);
         self.sometimes(path, move |outcome| outcome.is_marked(path))
     }
 
@@ -103,6 +104,11 @@ impl<P: Protocol> Experiment<P> {
     pub fn sometimes_names(&self) -> impl Iterator<Item = &str> {
         let rare = self.checks.iter().filter(|check| matches!(check.rule, Rule::Sometimes(_)));
         rare.map(|check| &*check.name)
+    }
+
+    /// The names of the checks that [`sometimes_marked`](Self::sometimes_marked) added.
+    pub fn marked_paths(&self) -> &[&'static str] {
+        &self.marked_paths
     }
 
     /// For each `sometimes` check, whether an outcome meets it.

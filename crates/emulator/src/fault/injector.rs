@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::lanes::Lanes;
 use super::{Begins, Chooser, Fate, Placed, Scope, Verb};
@@ -44,6 +44,8 @@ pub(crate) struct Injector {
     layers: Vec<Layer>,
     agenda: BinaryHeap<Reverse<(Micros, Change, FaultId)>>,
     pub(crate) lanes: Lanes,
+    /// Fates that a steered run has chosen for the next messages on these links.
+    pub(crate) dictated: VecDeque<(Link, Fate)>,
     armed: usize,
     gates: usize,
 }
@@ -169,6 +171,9 @@ impl Injector {
 
     /// What becomes of the message at `place` in the link's stream of draws.
     pub(crate) fn fate(&mut self, link: Link, place: u64) -> Fate {
+        if let Some((_, fate)) = self.dictated.pop_front_if(|(on, _)| *on == link) {
+            return fate;
+        }
         let layers = Cell::from_mut(&mut self.layers[..]).as_slice_of_cells();
         let active =
             self.lanes.covering(link).filter(|&at| layers[at].get().phase == Phase::Active);

@@ -14,13 +14,10 @@ use super::tracer::Tracer;
 use crate::time::{Micros, show_micros};
 use crate::{End, Network, Placed, Result};
 
-/// How many events a failure shows.
-const LAST_EVENTS: usize = 16;
-
 #[derive_where(Default)]
 pub(crate) struct Recorder<P: Protocol> {
     pub(crate) tracer: Tracer,
-    pub(crate) keeps_last_events: bool,
+    pub(crate) last_events_wanted: usize,
     pub(crate) logs: bool,
     last_events: VecDeque<(Micros, Happening<P>)>,
 }
@@ -42,8 +39,8 @@ impl<P: Protocol> Recorder<P> {
         if self.logs {
             tracing::debug!(target: "hustings", time = %show_micros(time), "{}", tell(&happening, network, faults));
         }
-        if self.keeps_last_events {
-            if self.last_events.len() == LAST_EVENTS {
+        if self.last_events_wanted > 0 {
+            if self.last_events.len() == self.last_events_wanted {
                 self.last_events.pop_front();
             }
             self.last_events.push_back((time, happening));

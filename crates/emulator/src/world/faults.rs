@@ -32,7 +32,7 @@ impl<P: Protocol> World<P> {
         !self.seats[from.index()].is_crashed
     }
 
-    fn begin_fault(&mut self, id: FaultId, time: Micros) {
+    pub(super) fn begin_fault(&mut self, id: FaultId, time: Micros) {
         self.injector.begin(id, time, &self.setup.network);
         self.clock.interrupt();
         self.note(|| Happening::Fault { id, is_active: true });

@@ -7,6 +7,7 @@
 mod clock;
 mod faults;
 mod outside;
+mod steered;
 mod timers;
 mod turn;
 mod verdict;
@@ -21,6 +22,7 @@ use hustings_topology::NodeIndex;
 pub use clock::{Goal, Pause};
 pub(crate) use clock::{Look, Pace};
 pub use outside::{InFlight, Output};
+pub use steered::{Steered, Step};
 pub use verdict::panic_text;
 
 use crate::fault::Injector;

@@ -69,6 +69,10 @@ impl<T: Clone + Eq + Hash> Timers<T> {
         }
     }
 
+    pub(super) fn is_running(&self, node: NodeIndex, timer: &T, serial: u64) -> bool {
+        self.by_node[node.index()].get(timer).is_some_and(|running| running.1 == serial)
+    }
+
     /// Whether a timer that has left the schedule still counts. On the real clock its node may have
     /// cancelled it, or set it again, in the meantime.
     pub(super) fn ring(&mut self, node: NodeIndex, timer: &T, serial: u64) -> bool {

@@ -27,6 +27,7 @@ const MODULES: &[&str] = &viewer_files![
     "layout.js",
     "moment.js",
     "network.js",
+    "nodes.js",
     "numbers.js",
     "scene.js",
     "shapes.js",

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use hustings_trace::{Error, Filter, Format, Trace};
+use hustings_trace::{Error, Event, Filter, Format, Record, Trace, Writer, export};
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::runs::{precedes, rally, runs};
-use crate::{FIXTURE, config, exported, open};
+use crate::runs::{header, precedes, rally, runs};
+use crate::{FIXTURE, config, exported, open, strings};
 
 fn whole(trace: &Trace, format: Format) -> String {
     exported(trace, format, &Filter::default()).unwrap().0
@@ -62,6 +62,23 @@ fn no_name_or_body_is_markup_in_the_page() {
         whole(&open(&FIXTURE.replace("Oslo", markup).replace("disk full", markup)), Format::Html);
     assert_eq!(page.matches("</script>").count(), 2);
     assert!(!page.contains("<img") && !page.contains("<!--") && !page.contains("\nimport "));
+}
+
+#[test]
+fn too_large_a_page_is_refused_and_a_filter_brings_it_within_reach() {
+    let header = header((0..=100_000).map(|node| node.to_string()));
+    let mut writer = Writer::new(Vec::new(), &header).unwrap();
+    for node in 0..=100_000 {
+        writer.write(&Record { t: node.into(), event: Event::Start { node } }).unwrap();
+    }
+    let page = |filter| {
+        let mut page = Vec::new();
+        export(io::Cursor::new(writer.get_ref()), Format::Html, &filter, &mut page).map(|_| page)
+    };
+    let refusal = page(Filter::default()).unwrap_err().to_string();
+    assert!(refusal.contains("100000 active nodes by 100ms") && refusal.contains("--node"));
+    let page = page(Filter { nodes: strings(&["77"]), ..Filter::default() }).unwrap();
+    assert!(str::from_utf8(&page).unwrap().contains(r#""nodes":[{"name":"77","id":77}]"#));
 }
 
 /// The host, clock and event of each line.

@@ -31,41 +31,41 @@ export function paintItems(pen, store, items) {
 
   const usual = weightFor(crowd);
   const strong = weightFor((crowd * bright.length) / (items.length || 1));
-  paintLayer(pen, store, dim, { ...usual, alpha: Math.max(0.05, 0.2 * usual.alpha), width: 1 });
-  paintLayer(
-    pen,
-    store,
-    bright,
-    chain.length > 1 ? { ...strong, alpha: 0.62 * strong.alpha } : strong,
-  );
-  const marksLast = (/** @type {Item} */ item) => Number(item.type !== "message");
-  for (const item of chain.toReversed().sort((a, b) => marksLast(a) - marksLast(b)))
-    paintBold(pen, store, item);
+  if (chain.length > 1) strong.alpha *= 0.62;
+  paintArrows(pen, store, dim, { ...usual, alpha: Math.max(0.05, 0.2 * usual.alpha), width: 1 });
+  paintSymbols(pen, store, dim, 0.3);
+  paintArrows(pen, store, bright, strong);
+  for (const item of chain.toReversed()) paintBold(pen, store, item);
+  paintSymbols(pen, store, bright, 1);
   paintLabels(pen, store, chain, bright);
 }
 
 /** The more arrows there are to a thousand square pixels, the lighter each is. @param {number} crowd @returns {Weight} */
 function weightFor(crowd) {
   return {
-    alpha: clamp(1.4 / Math.sqrt(crowd), 0.2, 0.95),
+    alpha: clamp(1.25 / Math.sqrt(crowd), 0.2, 0.95),
     // Browsers draw lines of one device pixel many times faster than wider ones.
     width: crowd < 0.3 ? 1.5 : crowd < 1.2 ? 1.15 : 1 / devicePixelRatio,
     head: crowd < 0.3 ? 8 : crowd < 2 ? 6 : 0,
-    dashes: crowd < 2,
+    dashes: crowd < 6,
   };
 }
 
 /** @param {Pen} pen @param {Store} store @param {Item[]} items @param {Weight} weight */
-function paintLayer(pen, store, items, weight) {
-  const marks = [];
+function paintArrows(pen, store, items, weight) {
   pen.globalAlpha = weight.alpha;
   for (const item of items) {
     if (item.type === "message") paintArrow(pen, item, cropped(store, item), weight);
-    if (item.type !== "message" || item.dropped !== null) marks.push(item);
   }
-  pen.globalAlpha = store.lit && items.some((item) => !store.lit?.[item.index]) ? 0.3 : 1;
-  const size = clamp(Math.min(store.view.laneHeight / 3, 110 / Math.sqrt(marks.length)), 1.5, 4.5);
-  for (const item of marks) paintSymbol(pen, store, item, size);
+  pen.globalAlpha = 1;
+}
+
+/** @param {Pen} pen @param {Store} store @param {Item[]} items @param {number} alpha */
+function paintSymbols(pen, store, items, alpha) {
+  const marked = items.filter((item) => item.type !== "message" || item.dropped !== null);
+  const size = clamp(Math.min(store.view.laneHeight / 3, 110 / Math.sqrt(marked.length)), 1.5, 4.5);
+  pen.globalAlpha = alpha;
+  for (const item of marked) paintSymbol(pen, store, item, size);
   pen.globalAlpha = 1;
 }
 
@@ -114,7 +114,7 @@ export function paintBold(pen, store, item) {
       drawLine(pen, ...segment);
     }
     paintArrow(pen, item, segment, { ...BOLD, dashes: true });
-  } else if (chosen) {
+  } else if (chosen && item.type !== "failure") {
     pen.lineWidth = 1.5;
     drawDisc(pen, segment[0], segment[1], 11, `${colours.accent}30`, colours.accent);
   }
@@ -123,39 +123,33 @@ export function paintBold(pen, store, item) {
 
 /** Writes out values and bodies where there is room. @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright */
 function paintLabels(pen, store, chain, bright) {
-  const { left, top, width, height, laneHeight } = store.view;
+  const { left, top, width, height } = store.view;
   const labels = new Labels(pen, [left, top, left + width, top + height]);
-  const few = (/** @type {Item[]} */ items, /** @type {number} */ room) =>
-    items.length * room < width * height ? items : [];
-  const outputs =
-    laneHeight < 20
-      ? []
-      : few(
-          bright.filter((item) => item.type === "output"),
-          4000,
-        );
-  setFont(pen, 10.5, 500);
-  for (const item of new Set([
+  /** @param {Item[]} items @param {number} room The square pixels that each needs. */
+  const ifRoom = (items, room) => (items.length * room < width * height ? items : []);
+  // When every node outputs the same, the first says it for all.
+  const outputs = bright.filter((item) => item.type === "output" && item.x0 >= store.view.from);
+  const firsts = new Map(outputs.toReversed().map((output) => [output.text, output]));
+  const wanted = new Set([
     ...chain.slice(0, 1),
-    ...outputs.toReversed(),
-    ...few(chain, 30000),
-    ...few(bright, 9000),
-  ])) {
-    const [x0, y0, x1, y1] = segmentOf(store, item);
-    if (item.type === "message") {
-      const along = () =>
-        [0.5, 0.35, 0.65].map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
-      labels.write(shorten(itemText(item), 30), along, colours.ink, `${colours.card}e0`);
-    } else if (contentText(item)) {
-      const around = (/** @type {number} */ half) => [
-        [x0, y0 - 16],
-        [x0 - half + 6, y0 - 16],
-        [x0 + half - 6, y0 - 16],
-        [x0, y0 + 16],
-      ];
-      const [ink, plate] =
-        item.type === "output" ? [colours.card, colours.ink] : [colours.muted, colours.wash];
-      labels.write(briefText(item.text, 26), around, ink, plate);
-    }
+    ...ifRoom([...firsts.values()], 12_000),
+    ...ifRoom(chain, 30_000),
+    ...ifRoom(bright, 12_000),
+  ]);
+  setFont(pen, 10.5, 500);
+  for (const item of wanted) paintLabel(labels, item, segmentOf(store, item));
+}
+
+/** @param {Labels} labels @param {Item} item @param {Segment} segment */
+function paintLabel(labels, item, [x0, y0, x1, y1]) {
+  if (item.type === "message") {
+    const along = () => [0.5, 0.35, 0.65].map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
+    labels.write(shorten(itemText(item), 30), along, colours.ink, `${colours.card}e0`);
+  } else if (contentText(item) && item.type !== "failure") {
+    const around = (/** @type {number} */ half) =>
+      [-19, 19].flatMap((dy) => [0, half - 6, 6 - half].map((dx) => [x0 + dx, y0 + dy]));
+    const loud = item.type === "output";
+    const [ink, plate] = loud ? [colours.card, colours.ink] : [colours.muted, colours.wash];
+    labels.write(briefText(item.text, 30), around, ink, plate);
   }
 }

@@ -107,7 +107,7 @@ export class Backdrop {
       setFont(pen, 12, 600);
       pen.fillStyle = chosenNodes.has(lanes[lane]) ? colours.accent : colours.ink;
       pen.fillText(name, 14, view.y(lane));
-      const indent = 14 + Math.max(pen.measureText(name).width, 14);
+      const indent = 14 + Math.max(pen.measureText(name).width, 16);
       setFont(pen, 12);
       pen.fillStyle = colours.muted;
       pen.fillText(title.slice(name.length), indent, view.y(lane));
@@ -167,7 +167,8 @@ export class Backdrop {
     const [left, right] = this.#edges(fault);
     if (right <= left) return;
     pen.fillStyle = pen.strokeStyle = faultColour(fault);
-    if (fault.links.length >= run.links.length && run.links.length > 1) {
+    const everyLink = fault.links.length >= Math.max(2, run.links.length);
+    if (everyLink || above.length > Math.max(10, run.nodes.length / 3)) {
       pen.globalAlpha = 0.05;
       pen.fillRect(left, view.top, right - left, view.height);
     } else {

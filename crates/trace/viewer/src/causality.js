@@ -3,7 +3,7 @@
 /** @import { Item, Run } from "./data.js" */
 
 /**
- * Gives each message and output its cause: the delivery, start, timer or input that its node was
+ * Gives each message, output and failure its cause: the delivery, start, timer or input that its node was
  * handling. A copy has the line of its original, and so the same cause.
  * @param {Run} run
  */
@@ -16,8 +16,8 @@ export function linkCauses({ items, deliveries, nodes, gaps }) {
     for (; next < deliveries.length && deliveries[next].arrival < item.line; next++) {
       handling[deliveries[next].to] = deliveries[next];
     }
-    if (item.type === "message" || item.type === "output") item.cause = handling[item.node];
-    else handling[item.node] = item;
+    if (["start", "timer", "input"].includes(item.type)) handling[item.node] = item;
+    else item.cause = handling[item.node];
   }
 }
 
@@ -49,15 +49,11 @@ export function pastOf({ items, deliveries, nodes }, item) {
 }
 
 /**
- * The event at which a run failed: the last output of the handler that ran last on the failing node
- * or, if it made none, what it was handling.
- * @param {Run} run @returns {Item | null}
+ * Where a run failed: the last output of the handler that failed or, if it made none, the failure.
+ * @param {Run} run
  */
-export function culpritOf({ items, deliveries, nodes, failures, window, ended, gaps }) {
-  const name = failures.find((check) => check.node !== undefined)?.node;
-  if (gaps || window[1] < ended) return null;
-  const node = nodes.findIndex((candidate) => candidate.name === name);
-  const mark = items.findLast((item) => item.type !== "message" && item.node === node);
-  const delivery = deliveries.findLast((message) => message.to === node);
-  return (delivery && delivery.arrival > (mark?.line ?? 0) ? delivery : mark) ?? null;
+export function culpritOf({ items, outputs }) {
+  const failure = items.at(-1);
+  if (failure?.type !== "failure") return null;
+  return outputs.findLast(({ cause }) => cause !== null && cause === failure.cause) ?? failure;
 }

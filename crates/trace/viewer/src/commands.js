@@ -145,10 +145,11 @@ function showManual() {
     [markSwatch("timer"), "Timer"],
     [markSwatch("input"), "Input"],
     [markSwatch("output"), "Output"],
+    [markSwatch("failure"), "Where a check failed"],
     [band("cut"), "Cut, partition or crash"],
     [band("hold"), "Hold"],
     [band("lose"), "Loss, duplication, delay or reordering"],
-    [node(colours.good), "A node with the output that most end on"],
+    [node(colours.agreed), "A node with the output that most end on"],
     [node(colours.warn), "A node with another output"],
     [node(colours.ink), "A node with an output, where no two agree"],
   ];

@@ -43,7 +43,7 @@
  * @property {number} node Where it happens; a message's sender.
  * @property {number} t Microseconds.
  * @property {number} line Its line in the trace, which orders the events of one instant.
- * @property {string} text A body or a value, as JSON, or a timer's name.
+ * @property {string} text A body or a value, as JSON, or the name of a timer or a check.
  * @property {Item | null} cause What its node was handling.
  * @property {number} x0 Where it begins on the axis.
  * @property {number} x1 Where it ends on the axis.
@@ -59,15 +59,17 @@
  * @property {number | null} landed When it was delivered or dropped.
  * @property {number} arrival The line of its delivery, or Infinity.
  * @property {string | null} dropped Why.
+ * @property {number} twins How many earlier messages have its very ends and times.
  */
 
 /** @typedef {Common & Journey} Message */
-/** @typedef {Common & {type: "start" | "timer" | "input" | "output"}} Mark */
+/** @typedef {Common & {type: "start" | "timer" | "input" | "output" | "failure"}} Mark */
 /** @typedef {Message | Mark} Item */
 /** @typedef {ReturnType<typeof unpack>} Run */
 
 /** @param {Data} data */
 export function unpack({ texts, messages: messageRows, marks: markRows, faults, ...rest }) {
+  const failures = rest.verdict?.checks.filter((check) => check.holds === false) ?? [];
   /** @type {Map<number, Kind>} */
   const kindsByText = new Map();
   const messages = messageRows.map((row) => {
@@ -76,13 +78,18 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
     if (row[1] === null) kind.count++;
     return unpackMessage(row, kind, texts);
   });
+  countTwins(messages);
   const kinds = [...kindsByText.values()];
   kinds.toSorted((a, b) => b.count - a.count).forEach((kind, rank) => (kind.rank = rank));
 
-  /** @type {Mark[]} */
-  const marks = markRows.map(([type, node, t, line, text]) => {
-    return { type, index: 0, node, t, line, text: texts[text], cause: null, x0: 0, x1: 0 };
-  });
+  const marks = markRows.map(([type, node, t, line, text]) =>
+    markOf(type, node, t, line, texts[text]),
+  );
+  for (const check of rest.window[1] < rest.ended ? [] : failures) {
+    const node = rest.nodes.findIndex(({ name }) => name === check.node);
+    if (node >= 0)
+      marks.push(markOf("failure", node, rest.ended, Number.MAX_SAFE_INTEGER, check.name));
+  }
   const items = [...messages, ...marks].sort((a, b) => a.line - b.line);
   items.forEach((item, index) => (item.index = index));
 
@@ -92,10 +99,15 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
     /** Messages and marks, in the order of the trace. */
     items,
     deliveries: messages.filter((m) => m.arrival < Infinity).sort((a, b) => a.arrival - b.arrival),
-    outputs: marks.filter((mark) => mark.type === "output"),
+    outputs: marks.filter(({ type }) => type === "output"),
     faults: faults.map((fault) => unpackFault(fault, texts)),
-    failures: rest.verdict?.checks.filter((check) => check.holds === false) ?? [],
+    failures,
   };
+}
+
+/** @param {Mark["type"]} type @param {number} node @param {number} t @param {number} line @param {string} text @returns {Mark} */
+function markOf(type, node, t, line, text) {
+  return { type, index: 0, node, t, line, text, cause: null, x0: 0, x1: 0 };
 }
 
 /** @param {MessageRow} row @param {Kind} kind @param {string[]} texts @returns {Message} */
@@ -118,7 +130,21 @@ function unpackMessage([number, original, node, to, , body, t, line, landing], k
     landed: landing?.[0] ?? null,
     arrival: landing && why === null ? landing[1] : Infinity,
     dropped: why === null ? null : texts[why],
+    twins: 0,
   };
+}
+
+/** @param {Message[]} messages */
+function countTwins(messages) {
+  /** @type {Map<number, Message>} */
+  const latestTo = new Map();
+  for (const message of messages) {
+    const { node, to, t, landed } = message;
+    const last = latestTo.get(to);
+    if (last?.node === node && last.t === t && last.landed === landed)
+      message.twins = last.twins + 1;
+    latestTo.set(to, message);
+  }
 }
 
 /** @param {Data["faults"][number]} fault @param {string[]} texts @returns {Fault} */

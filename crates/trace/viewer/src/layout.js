@@ -5,13 +5,20 @@ import { extent, invert, scatter } from "./numbers.js";
 /** @import { Link, NetNode, Run } from "./data.js" */
 /** @import { Point } from "./surface.js" */
 
-/** A place for each node, in any unit. @param {Pick<Run, "nodes" | "links">} network */
-export function layOut({ nodes, links }) {
+/** @param {Run} run */
+export function neighboursOf({ nodes, links }) {
   const neighbours = nodes.map(() => /** @type {number[]} */ ([]));
   for (const [a, b] of links) {
     neighbours[a].push(b);
     neighbours[b].push(a);
   }
+  return neighbours;
+}
+
+/** A place for each node, in any unit. @param {Run} run */
+export function layOut(run) {
+  const { nodes } = run;
+  const neighbours = neighboursOf(run);
   const given = project(nodes);
   const known = given.filter((point) => point !== null);
   const usable = 2 * known.length >= nodes.length && diameter(known) > 0;
@@ -112,7 +119,7 @@ function relax(neighbours) {
   return points;
 }
 
-/** Turns a drawing so that it is wide and not tall. @param {Point[]} points */
+/** Turns a drawing so that it is wide and not tall, with the first node at the top left. @param {Point[]} points */
 function level(points) {
   const centre = centreOf(points);
   let [wide, skew] = [0, 0];
@@ -122,7 +129,12 @@ function level(points) {
   }
   const angle = Math.atan2(skew, wide) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  return points.map(({ x, y }) => ({ x: x * cos + y * sin, y: y * cos - x * sin }));
+  const turned = points.map(({ x, y }) => {
+    const [dx, dy] = [x - centre.x, y - centre.y];
+    return { x: dx * cos + dy * sin, y: dy * cos - dx * sin };
+  });
+  const [flipX, flipY] = [turned[0]?.x, turned[0]?.y].map((at) => (at > 0 ? -1 : 1));
+  return turned.map(({ x, y }) => ({ x: flipX * x, y: flipY * y }));
 }
 
 /** Sets nodes that share a spot on a spiral around it. @param {Point[]} points */

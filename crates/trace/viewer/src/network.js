@@ -3,20 +3,21 @@
 import { isActive } from "./data.js";
 import { byId, showTooltip } from "./dom.js";
 import { boundsOf, keepApart } from "./layout.js";
-import { crashedAt, Outputs, progressOf } from "./moment.js";
+import { progressOf } from "./moment.js";
+import { NodePainter } from "./nodes.js";
 import { clamp, mix, scatter } from "./numbers.js";
 import { thin } from "./scene.js";
-import { drawCross, drawDisc, drawLine, Labels, setFont } from "./shapes.js";
+import { drawCross, drawDisc, drawLine } from "./shapes.js";
 import { distance, listen, Surface } from "./surface.js";
 import { colours, faultColour, kindColour, severs } from "./theme.js";
-import { briefText, countText, itemLines, nodeText, shorten, timeText } from "./words.js";
+import { briefText, countText, itemLines, nodeText, timeText } from "./words.js";
 
 /** @import { Fault, Link, Message } from "./data.js" */
 /** @import { Store } from "./store.js" */
 /** @import { Pen, Point } from "./surface.js" */
 
 const MOST_LINKS = 6000;
-const MOST_NODES = 10_000;
+
 const MOST_DOTS = 1500;
 /** A drop's cross lingers for this share of the diagram's width. */
 const LINGER = 0.015;
@@ -35,7 +36,7 @@ export class Network {
   constructor(store, places) {
     this.store = store;
     this.places = places;
-    this.outputs = new Outputs(store.run);
+    this.nodes = new NodePainter(store);
     // The links change only with the camera.
     this.base = new Surface(this.#stage, () => this.#aim(1, { x: 0, y: 0 }, 0, 0));
     this.overlay = new Surface(this.#stage, () => {});
@@ -85,7 +86,7 @@ export class Network {
       this.#placeNodes();
       const pen = this.base.wipe();
       pen.strokeStyle = colours.lane;
-      pen.lineWidth = run.links.length > 300 ? 1 / devicePixelRatio : 1.5;
+      pen.lineWidth = run.links.length > 100 ? 1 / devicePixelRatio : 1.5;
       pen.globalAlpha = clamp(25 / Math.sqrt(run.links.length), 0.3, 1);
       this.#strokeLinks(pen, run.links);
     }
@@ -100,8 +101,14 @@ export class Network {
     // What lets nothing through goes on top.
     for (const fault of faults.toSorted((a, b) => Number(severs(a)) - Number(severs(b))))
       this.#paintFault(pen, fault);
+    const stage = {
+      points: this.#points,
+      radius: this.#radius,
+      width: this.overlay.width,
+      height: this.overlay.height,
+    };
+    this.nodes.paint(pen, stage);
     this.#paintDots(pen);
-    this.#paintNodes(pen);
     const flying = this.#dots.filter((dot) => (dot.message.landed ?? Infinity) > now).length;
     this.#stage.ariaLabel = `The network at ${timeText(now)}: ${countText(flying, "message")} drawn in flight, ${countText(faults.length, "fault")}`;
   }
@@ -116,14 +123,16 @@ export class Network {
 
   /** @param {Pen} pen @param {Fault} fault */
   #paintFault(pen, fault) {
-    const few = fault.links.length <= 200;
+    const few = fault.links.length <= 30;
     pen.strokeStyle = colours.card;
     pen.lineWidth = 3;
     if (few && severs(fault) && !fault.oneWay) this.#strokeLinks(pen, fault.links);
     pen.strokeStyle = faultColour(fault);
     pen.lineWidth = few ? 1.75 : 1 / devicePixelRatio;
-    pen.globalAlpha = few ? 1 : 0.25;
-    pen.setLineDash(!few || fault.verb === "hold" ? [] : severs(fault) ? [4, 4] : [2, 2]);
+    pen.globalAlpha = few ? 1 : clamp(6 / Math.sqrt(fault.links.length), 0.2, 0.7);
+    pen.setLineDash(
+      fault.links.length > 500 || fault.verb === "hold" ? [] : severs(fault) ? [4, 4] : [2, 2],
+    );
     this.#strokeLinks(pen, fault.links);
     pen.setLineDash([]);
     pen.globalAlpha = 1;
@@ -143,7 +152,7 @@ export class Network {
   #along(a, b, share, aside) {
     const [from, to] = [this.#points[a], this.#points[b]];
     const length = distance(from, to) || 1;
-    const rim = Math.min(0.3, this.#radius / length);
+    const rim = Math.min(0.35, (1.3 * this.#radius) / length);
     const [at, off] = [mix(rim, 1 - rim, share), aside / length];
     return {
       x: mix(from.x, to.x, at) - (to.y - from.y) * off,
@@ -180,84 +189,6 @@ export class Network {
     pen.globalAlpha = 1;
   }
 
-  /** @param {Pen} pen */
-  #paintNodes(pen) {
-    const { run, now, chosenNodes, selected } = this.store;
-    const { width, height } = this.overlay;
-    const [radius, crashed] = [this.#radius, crashedAt(run, now)];
-    const seen = [...this.#points.keys()].filter((node) => {
-      const { x, y } = this.#points[node];
-      return x > -radius && y > -radius && x < width + radius && y < height + radius;
-    });
-    for (const node of seen) {
-      const stress = chosenNodes.has(node) || node === selected?.node;
-      if (!stress && !crashed.has(node) && scatter(node) * seen.length > MOST_NODES) continue;
-      const { x, y } = this.#points[node];
-      if (stress) drawDisc(pen, x, y, radius + 5, `${colours.accent}50`);
-      const tone = this.#toneOf(node);
-      pen.lineWidth = Math.min(1.4, radius / 3);
-      if (crashed.has(node)) drawDisc(pen, x, y, radius, colours.card, colours.bad);
-      else if (radius < 3) drawDisc(pen, x, y, radius, tone ?? colours.muted);
-      else drawDisc(pen, x, y, radius, tone ?? colours.card, tone ?? colours.muted);
-      if (crashed.has(node)) drawCross(pen, x, y, Math.max(3, radius / 2.2));
-      else if (this.#nameFits(node)) {
-        setFont(pen, radius - 0.5, 600);
-        pen.textAlign = "center";
-        pen.fillStyle = tone ? colours.card : colours.ink;
-        pen.fillText(run.nodes[node].name, x, y + 0.5);
-      }
-    }
-    if (radius >= 8) this.#paintLabels(pen, seen, crashed);
-  }
-
-  /** A node is filled once it has an output, in a colour that tells whether that is the consensus. @param {number} node */
-  #toneOf(node) {
-    const { consensus } = this.outputs;
-    const output = this.outputs.latest(node, this.store.now);
-    if (!output) return null;
-    if (consensus === null) return colours.ink;
-    return output.text === consensus ? colours.good : colours.warn;
-  }
-
-  /** @param {number} node */
-  #nameFits(node) {
-    return this.#radius >= 8 && this.store.run.nodes[node].name.length <= 3;
-  }
-
-  /** @param {Pen} pen @param {number[]} nodes @param {Set<number>} crashed */
-  #paintLabels(pen, nodes, crashed) {
-    const { run, now } = this.store;
-    const labels = new Labels(pen, [2, 2, this.overlay.width - 2, this.overlay.height - 2]);
-    const r = this.#radius;
-    for (const { x, y } of nodes.map((node) => this.#points[node]))
-      labels.reserve(x - r, y - r, x + r, y + r);
-    /** @param {number} node @param {number} side 1 to try below first, and -1 above. */
-    const around = (node, side) => (/** @type {number} */ half) => {
-      const { x, y } = this.#points[node];
-      const rows = [side, -side].map((sign) => y + sign * (r + 10));
-      const shifts = [0, half - r, r - half].map((shift) => x + shift);
-      return [
-        ...rows.flatMap((row) => shifts.map((at) => [at, row])),
-        [x + r + half + 2, y],
-        [x - r - half - 2, y],
-      ];
-    };
-    setFont(pen, 10, 600);
-    for (const node of nodes) {
-      const [output, tone] = [this.outputs.latest(node, now), this.#toneOf(node)];
-      if (output && tone && !crashed.has(node))
-        labels.write(briefText(output.text, 22), around(node, 1), tone, `${colours.card}e0`);
-    }
-    setFont(pen, 10.5);
-    for (const node of nodes) {
-      const title = nodeText(run.nodes[node]);
-      const named = this.#nameFits(node) && !crashed.has(node);
-      const text = named ? title.slice(run.nodes[node].name.length + 1) : title;
-      if (text)
-        labels.write(shorten(text, 20), around(node, -1), colours.muted, `${colours.card}c0`);
-    }
-  }
-
   /** What is under the pointer. @param {Point} at */
   #find(at) {
     const message = this.#dots.find((dot) => distance(dot, at) <= 6)?.message;
@@ -280,7 +211,7 @@ export class Network {
     this.store.hover(message ?? null);
     if (message) return showTooltip(event, ...itemLines(run, message));
     if (node < 0) return showTooltip();
-    const output = this.outputs.latest(node, now);
+    const output = this.nodes.outputs.latest(node, now);
     const latest = output ? briefText(output.text, 200) : "no output yet";
     showTooltip(event, nodeText(run.nodes[node]), `id ${run.nodes[node].id}`, latest);
   }

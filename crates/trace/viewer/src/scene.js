@@ -9,7 +9,7 @@ import { clamp, scatter } from "./numbers.js";
 
 /** How near the pointer must come to an item, in pixels. */
 const REACH = 7;
-const MARK_GROUPS = { start: 0, timer: 1, input: 2, output: 3 };
+const MARK_GROUPS = { start: 0, timer: 1, input: 2, output: 3, failure: 4 };
 
 /** The items in view: those with an end on a lane that is on the screen. @param {Store} store */
 export function itemsInView(store) {
@@ -33,11 +33,11 @@ export function thin(items, budget, { run, lit }) {
   const groupOf = (/** @type {Item} */ item) => {
     const sort =
       item.type === "message"
-        ? 4 + 2 * item.kind.rank + (item.dropped === null ? 0 : 1)
+        ? 5 + 2 * item.kind.rank + (item.dropped === null ? 0 : 1)
         : MARK_GROUPS[item.type];
     return 2 * sort + (lit ? lit[item.index] : 0);
   };
-  const counts = new Uint32Array(8 + 4 * run.kinds.length);
+  const counts = new Uint32Array(10 + 4 * run.kinds.length);
   for (const item of items) counts[groupOf(item)]++;
   let [left, share] = [budget, 0];
   counts.toSorted().forEach((count, i) => {
@@ -48,16 +48,19 @@ export function thin(items, budget, { run, lit }) {
 }
 
 /**
- * Where an item is drawn. A mark is a point. A message that does not arrive stops half a lane short.
+ * Where an item is drawn. A mark is a point. A message that does not arrive stops short of its
+ * lane, and one that would hide another is set beside it.
  * @param {Store} store @param {Item} item @returns {Segment}
  */
 export function segmentOf({ view, laneOf }, item) {
   const [x, y] = [view.x(item.x0), view.y(laneOf[item.node])];
   if (item.type !== "message") return [x, y, x, y];
   const target = view.y(laneOf[item.to]);
-  if (item.arrival < Infinity) return [x, y, view.x(item.x1), target];
+  const aside = 3 * Math.min(item.twins, 4);
+  const [x0, x1] = [x + aside, view.x(item.x1) + aside];
+  if (item.arrival < Infinity) return [x0, y, x1, target];
   const short = Math.sign(target - y) * Math.min(view.laneHeight / 2, 16);
-  return [x, y, Math.max(view.x(item.x1), x + 6), target - short];
+  return [x0, y, Math.max(x1, x0 + 6), target - short];
 }
 
 /** The item under the pointer; marks and what is lit come first. @param {Store} store @param {Item[]} items @param {Point} at */

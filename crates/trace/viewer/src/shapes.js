@@ -68,6 +68,10 @@ export function drawMark(pen, type, x, y, r) {
     fillPolygon(pen, [x - d, y], [x, y - d], [x + d, y], [x, y + d]);
   } else if (type === "start") {
     fillPolygon(pen, [x - r, y - 0.9 * r], [x + 0.7 * r, y], [x - r, y + 0.9 * r]);
+  } else if (type === "failure") {
+    // A ring, because the output that failed may lie within it.
+    pen.lineWidth = 2;
+    drawDisc(pen, x, y, Math.max(6, 2 * r), `${colours.bad}30`, colours.bad);
   } else if (type === "input") {
     pen.fillRect(x - 0.75 * r, y - 0.75 * r, 1.5 * r, 1.5 * r);
   } else {
@@ -140,7 +144,7 @@ export function kindSwatch(kind) {
 
 /** @param {Mark["type"]} type */
 export function markSwatch(type) {
-  return swatch((pen) => drawMark(pen, type, 10, 7, 4.5));
+  return swatch((pen) => drawMark(pen, type, 10, 7, type === "failure" ? 3 : 4.5));
 }
 
 /** @param {Pick<Fault, "verb">} fault */

@@ -21,6 +21,7 @@ const LIGHT = {
   bad: "#c62f3e",
   warn: "#9a6200",
   hold: "#1f6fb5",
+  agreed: "#0b6a8f",
   kinds: ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4b2e83"],
 };
 const DARK = {
@@ -37,6 +38,7 @@ const DARK = {
   bad: "#ff7782",
   warn: "#eeb44f",
   hold: "#6cb6f5",
+  agreed: "#5cc8e8",
   kinds: ["#3d8fe0", "#f0a92b", "#1fbf93", "#e08bb9", "#9ad8fa", "#e8691c", "#f0e442"],
 };
 /** Kinds beyond the colours are told apart by their dashes. */

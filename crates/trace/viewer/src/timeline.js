@@ -92,7 +92,10 @@ export class Timeline {
       if (count === 0) return;
       // The square root keeps a trickle visible beside a burst.
       const tall = Math.max(2, Math.sqrt(count / most) * (height - 7));
-      const [x, lost] = [(bar / flying.length) * width, Math.ceil((tall * dropped[bar]) / count)];
+      const [x, lost] = [
+        (bar / flying.length) * width,
+        dropped[bar] && Math.max(4, (tall * dropped[bar]) / count),
+      ];
       pen.fillStyle = `${colours.muted}70`;
       pen.fillRect(x, height - tall, BAR - 1, tall);
       pen.fillStyle = colours.bad;

@@ -37,14 +37,16 @@ export function valueText(json) {
   );
 }
 
-/** A value in as little room as it can take. @param {string} json @param {number} length */
+/** A value without its braces, and with only the fields that fit. @param {string} json @param {number} length */
 export function briefText(json, length) {
-  return shorten(valueText(json.slice(0, 4 * length)).replace(/^\{(.+)\}$/, "$1"), length);
+  const text = valueText(json.slice(0, 4 * length)).replace(/^\{(?!\})(.*?)\}?$/, "$1");
+  const comma = text.lastIndexOf(", ", length - 2);
+  return text.length > length && comma > 0 ? `${text.slice(0, comma)} …` : shorten(text, length);
 }
 
 /** An item's body, value or timer; empty if it has nothing to say. @param {Item} item */
 export function contentText({ type, text }) {
-  if (type === "timer") return text === "()" ? "" : text;
+  if (type === "timer" || type === "failure") return text === "()" ? "" : text;
   return type === "message" && (text === "null" || text === "{}") ? "" : valueText(text);
 }
 

@@ -84,6 +84,17 @@ test("a failed run opens at the failure, with the check's message and its causes
     assert.match(await text(page, "#details"), /Id 17 is node b Lisbon/);
   }));
 
+test("a panic opens on what its node was handling, with all of that node's past", () => {
+  const panic = FIXTURE.replace(/.*"commit"\}\}\n/, "").replace("agreement", "no panic");
+  return visit(browser, exported(panic, "html"), async (page) => {
+    assert.match(
+      await text(page, "#details"),
+      /^Failure .*node b Lisbon 14 ms no panic .*4 messages/,
+    );
+    assert.match(await text(page, "[aria-label='Because of']"), /^Commit/);
+  });
+});
+
 test("a click on a message shows its body and dims what is not in its past", () =>
   visit(browser, commit, async (page) => {
     await press(page, "Escape");

@@ -55,10 +55,11 @@ pub struct Standing {
 }
 
 impl Standing {
-    /// Why a check is not judged, if it is not.
+    /// Why a check is not judged, if it is not. Outside the model every check is judged.
     #[inline]
     pub fn excuse(&self, check: &str) -> Option<&str> {
-        self.excused.iter().find(|(name, _)| name == check).map(|(_, reason)| &**reason)
+        let (_, reason) = self.excused.iter().find(|(name, _)| name == check)?;
+        self.outside.is_empty().then_some(reason)
     }
 }
 
@@ -207,7 +208,7 @@ impl Ledger {
                 used.extend(new);
             }
             for check in &allowance.excused {
-                if standing.excuse(check).is_none() {
+                if standing.excused.iter().all(|(name, _)| name != check) {
                     standing.excused.push((check.clone(), allowance.reason.clone()));
                 }
             }

@@ -1,5 +1,6 @@
 //! The command line. It parses, calls the library and prints: a test can do all that it does.
 
+mod explore;
 mod files;
 mod flags;
 mod list;
@@ -73,12 +74,14 @@ enum Command {
 #[derive(Debug, Subcommand)]
 enum Trial {
     Run(run::Flags),
+    Explore(explore::Flags),
 }
 
 impl Trial {
     fn scenario_flags(&self) -> &ScenarioFlags {
         match self {
             Self::Run(flags) => &flags.scenario,
+            Self::Explore(flags) => &flags.scenario,
         }
     }
 }
@@ -97,6 +100,7 @@ impl<P: Protocol> Offered for Experiment<P> {
     fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status> {
         match trial {
             Trial::Run(flags) => run::run(self, scenario, flags, terminal),
+            Trial::Explore(flags) => explore::explore(self, scenario, flags, terminal),
         }
     }
 }

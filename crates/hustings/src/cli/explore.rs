@@ -1,0 +1,94 @@
+//! `hustings explore`
+
+use std::io::Write;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use hustings_lab::{Explore, ExploreEnd, ExploreProgress, ExploreReport};
+
+use super::run::TraceFile;
+use super::{ScenarioFlags, Status, Terminal, files};
+use crate::{Error, Experiment, Protocol, Result, Scenario};
+
+/// Try every order of events on a small network, and show a shortest run that fails
+///
+/// It tries every order of starts and deliveries, every moment at which a timer can fire, and both
+/// outcomes of each `lose` and `duplicate`. Faults must hold from the start and for good. Ids, ports
+/// and a handler's own random numbers follow the seed, and are not enumerated.
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  hustings explore gst-election --topology complete:3 --fault 'cut 0 -- 1'
+  hustings explore hypercube-election --topology hypercube:2 --fault 'lose 50% 2 -- 3'
+  hustings explore flood --topology complete:4 --fault 'lose 0.001% all' --trace lost.html")]
+pub(super) struct Flags {
+    /// Give up beyond this many states, whatever memory they take [default: as many as fit in 3 GiB]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_states: Option<NonZero<u64>>,
+    /// Write a counterexample as JSON Lines or, to a file that ends in .html, as the viewer
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) scenario: ScenarioFlags,
+}
+
+pub(super) fn explore<P: Protocol>(
+    experiment: &Experiment<P>,
+    scenario: &Scenario,
+    flags: &Flags,
+    terminal: &Terminal,
+) -> Result<Status> {
+    files::keep_apart(&[flags.trace.as_deref()], &flags.scenario, scenario)?;
+    flags.trace.as_deref().map(check_place).transpose()?;
+    let mut search = Explore::new(experiment, scenario)
+        .interrupt(terminal.catch_interrupts())
+        .progress(show_progress(terminal));
+    if let Some(states) = flags.max_states {
+        search = search.max_states(states.get());
+    }
+    search = if flags.trace.is_some() { search.keep_trace() } else { search };
+    let report = search.report()?;
+    // This clears the progress.
+    drop(search);
+    show(&report, flags, terminal)
+}
+
+/// The trace is written only if there is a counterexample, but a slip in its path shows at once.
+fn check_place(path: &Path) -> Result<()> {
+    let cause = match () {
+        () if path.is_dir() => "it is a folder",
+        () if !path.with_file_name(".").is_dir() => "its folder does not exist",
+        () => return Ok(()),
+    };
+    Err(Error::invalid(format_args!("cannot write {}: {cause}", path.display())))
+}
+
+fn show_progress(terminal: &Terminal) -> impl Fn(ExploreProgress) + use<> {
+    let spinner = terminal.progress(None);
+    move |progress| {
+        spinner.set_position(progress.states);
+        spinner.set_message(format!("states, at depth {}", progress.depth));
+    }
+}
+
+fn show(report: &ExploreReport, flags: &Flags, terminal: &Terminal) -> Result<Status> {
+    terminal.show(report)?;
+    let trace = report.counterexample.as_ref().and_then(|run| run.trace.as_ref());
+    match (&flags.trace, trace) {
+        (Some(path), Some(trace)) => {
+            let file = TraceFile::create(path)?;
+            let written = file.writer()?.write_all(trace.as_bytes());
+            written.map_err(Error::io(format_args!("write {}", path.display())))?;
+            file.complete()?;
+        }
+        (Some(path), None) => {
+            terminal.say(format_args!("no counterexample, so {} is not written", path.display()));
+        }
+        (None, _) => {}
+    }
+    Ok(match report.end {
+        ExploreEnd::Passed => Status::Pass,
+        ExploreEnd::Failed => Status::Failed,
+        ExploreEnd::Endless | ExploreEnd::Limit => Status::Unfinished,
+    })
+}

@@ -6,6 +6,10 @@ use hustings::{Cli, catalog};
 
 fn main() -> ExitCode {
     Cli::new()
+        .with(catalog::act())
+        .with(catalog::gst_election())
+        .with(catalog::hypercube_election())
+        .with(catalog::count_to_root())
         .with(catalog::flood())
         .with(catalog::token())
         .with(catalog::gossip())

@@ -48,7 +48,9 @@ pub use hustings_emulator::{
     Network, Observed, Outcome, Output, Pause, Placed, Plan, Report, Result, Run, Scenario, Scope,
     Settings, Setup, Site, Stage, Starts, Verb, Verdict, What, parse_duration,
 };
-pub use hustings_lab::{Explore, ExploreReport, explore};
+pub use hustings_lab::{
+    Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
+};
 pub use hustings_protocol::{Context, Effect, Event, Kind, Never, NodeId, NodeRng, Port, Protocol};
 pub use hustings_topology::NodeIndex;
 pub use hustings_trace::Trace;

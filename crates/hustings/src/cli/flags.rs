@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::{Result, Scenario};
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Scenario")]
 pub(super) struct ScenarioFlags {
     /// A protocol from `list`, or a scenario file, which the flags then override
@@ -52,7 +52,7 @@ pub(super) struct ScenarioFlags {
     max_events: Option<String>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub(super) struct TableFlags {
     /// Whether the first row of a topology that is a table is a header
     #[arg(long, value_name = "yes|no", hide_short_help = true)]
@@ -69,10 +69,30 @@ impl ScenarioFlags {
         path.extension()?.eq_ignore_ascii_case("toml").then_some(path)
     }
 
+    /// The protocol, if one was named.
+    pub(super) fn protocol(&self) -> Option<&str> {
+        self.subject.as_deref().filter(|_| self.file().is_none())
+    }
+
+    /// With a size in place of each `{}`.
+    pub(super) fn sized(&self, size: u64) -> Self {
+        let mut flags = self.clone();
+        let Self { topology, start, fault, set, .. } = &mut flags;
+        for text in topology.iter_mut().chain(start).chain(fault).chain(set) {
+            *text = text.replace("{}", &size.to_string());
+        }
+        flags
+    }
+
     pub(super) fn scenario(&self) -> Result<Scenario> {
+        self.over(Scenario::default())
+    }
+
+    /// Overrides a scenario. A scenario file takes its place whole.
+    pub(super) fn over(&self, base: Scenario) -> Result<Scenario> {
         let mut scenario = match self.file() {
             Some(path) => Scenario::load(path)?,
-            None => Scenario { protocol: self.subject.clone(), ..Scenario::default() },
+            None => Scenario { protocol: self.subject.clone().or(base.protocol), ..base },
         };
         if !self.fault.is_empty() {
             scenario.faults.clear();

@@ -5,6 +5,8 @@ mod files;
 mod flags;
 mod list;
 mod run;
+mod scale;
+mod sweep;
 mod terminal;
 mod topology;
 mod trace;
@@ -16,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use hustings_emulator::About;
 
-use crate::{Error, Experiment, Protocol, Result, Scenario};
+use crate::{Error, Experiment, Protocol, Result, Scenario, Series, Sweep};
 use flags::ScenarioFlags;
 use terminal::{Status, Terminal};
 
@@ -56,6 +58,7 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Trial(Trial),
+    Scale(scale::Flags),
     Topology(topology::Flags),
     Trace(trace::Flags),
     /// List the protocols and their settings
@@ -74,6 +77,7 @@ enum Command {
 #[derive(Debug, Subcommand)]
 enum Trial {
     Run(run::Flags),
+    Sweep(sweep::Flags),
     Explore(explore::Flags),
 }
 
@@ -81,6 +85,7 @@ impl Trial {
     fn scenario_flags(&self) -> &ScenarioFlags {
         match self {
             Self::Run(flags) => &flags.scenario,
+            Self::Sweep(flags) => &flags.scenario,
             Self::Explore(flags) => &flags.scenario,
         }
     }
@@ -89,6 +94,7 @@ impl Trial {
 /// An experiment, whatever its protocol's types.
 trait Offered {
     fn about(&self) -> &About;
+    fn series<'a>(&'a self, scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>) -> Series<'a>;
     fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status>;
 }
 
@@ -97,9 +103,16 @@ impl<P: Protocol> Offered for Experiment<P> {
         self.about()
     }
 
+    fn series<'a>(&'a self, scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>) -> Series<'a> {
+        Series::new(self, scenario)
+    }
+
     fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status> {
         match trial {
             Trial::Run(flags) => run::run(self, scenario, flags, terminal),
+            Trial::Sweep(flags) => {
+                sweep::sweep(Sweep::new(self, scenario, flags.runs), flags, terminal)
+            }
             Trial::Explore(flags) => explore::explore(self, scenario, flags, terminal),
         }
     }
@@ -134,6 +147,7 @@ impl Cli {
                 let scenario = trial.scenario_flags().scenario()?;
                 self.find(scenario.protocol.as_deref())?.carry_out(trial, &scenario, terminal)
             }
+            Command::Scale(flags) => scale::scale(self, flags, terminal),
             Command::Topology(flags) => topology::describe(flags, terminal),
             Command::Trace(flags) => trace::show(flags, terminal),
             Command::List => {

@@ -22,6 +22,17 @@ pub(super) enum Status {
     Unfinished = 3,
 }
 
+impl Status {
+    /// What is neither a pass nor a failure is unfinished.
+    pub(super) fn of(is_pass: bool, is_failure: bool) -> Self {
+        match (is_pass, is_failure) {
+            (true, _) => Self::Pass,
+            (_, true) => Self::Failed,
+            _ => Self::Unfinished,
+        }
+    }
+}
+
 impl From<End> for Status {
     fn from(end: End) -> Self {
         match end {

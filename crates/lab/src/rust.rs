@@ -1,0 +1,34 @@
+//! A scenario as Rust source, to paste into a regression test.
+
+use hustings_emulator::{Engine, Report, Scenario};
+
+/// How a test gets this run again, if it can.
+pub(crate) fn replay(report: &Report) -> String {
+    match report.engine {
+        Engine::Live => report.replay.clone(),
+        _ => format!("experiment.run(&{})", expression(&report.scenario)),
+    }
+}
+
+/// An expression that builds a scenario which has no chaos in it.
+fn expression(scenario: &Scenario) -> String {
+    fn parsed(method: &str, lines: impl IntoIterator<Item = impl ToString>) -> String {
+        lines.into_iter().map(|line| format!("{method}({:?})?", line.to_string())).collect()
+    }
+    let until = |time: std::time::Duration| match time.subsec_micros() % 1000 {
+        0 => format!(".until(Duration::from_millis({}))", time.as_millis()),
+        _ => format!(".until(Duration::from_micros({}))", time.as_micros()),
+    };
+    [
+        parsed("Scenario::on", &scenario.topology),
+        format!(".seed({})", scenario.seed),
+        parsed(".latency", scenario.latency),
+        parsed(".start", &scenario.start),
+        parsed(".fault", &scenario.faults),
+        parsed(".input", &scenario.inputs),
+        scenario.settings.iter().map(|(key, value)| format!(".set({key:?}, {value:?})")).collect(),
+        scenario.until.map(until).unwrap_or_default(),
+        scenario.max_events.map(|events| format!(".max_events({events})")).unwrap_or_default(),
+    ]
+    .concat()
+}

@@ -1,0 +1,116 @@
+//! What the runs of one size cost.
+
+use std::ops::ControlFlow;
+
+use hustings_emulator::{End, Report};
+
+use super::{Cost, Problem, Row};
+use crate::pool::Tally;
+use crate::rust;
+use crate::subject::AnyRun;
+
+#[derive(Clone, Default)]
+pub(super) struct Costs {
+    runs: u64,
+    nodes: usize,
+    links: usize,
+    messages: Measure,
+    depth: Measure,
+    /// The first run that did not pass, and why.
+    failed: Option<(Report, String)>,
+    /// The first run that cost more than its bound, and why.
+    over: Option<(Report, String)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Measure {
+    sum: u128,
+    max: u64,
+    /// The largest bound, and how many runs had one.
+    bound: f64,
+    bounded: u64,
+}
+
+impl Costs {
+    pub(super) fn merge(self, other: Self) -> Self {
+        let first = |own: Option<(Report, String)>, other| {
+            own.into_iter().chain(other).min_by_key(|(report, _)| report.seed)
+        };
+        Self {
+            runs: self.runs + other.runs,
+            nodes: self.nodes.max(other.nodes),
+            links: self.links.max(other.links),
+            messages: self.messages.merge(other.messages),
+            depth: self.depth.merge(other.depth),
+            failed: first(self.failed, other.failed),
+            over: first(self.over, other.over),
+        }
+    }
+
+    /// Whether this many runs were made and passed.
+    pub(super) fn is_whole(&self, runs: u64) -> bool {
+        self.runs == runs
+    }
+
+    pub(super) fn row(&self, series: &str, size: u64) -> Row {
+        let Self { runs, nodes, links, .. } = *self;
+        let [messages, depth] = [self.messages, self.depth].map(|measure| measure.cost(runs));
+        Row { series: series.to_owned(), size, nodes, links, runs, messages, depth }
+    }
+
+    pub(super) fn problem(&self, series: &str, size: u64) -> Option<Problem> {
+        let (mut run, why) = self.failed.as_ref().or(self.over.as_ref())?.clone();
+        run.replay = rust::replay(&run);
+        Some(Problem { series: series.to_owned(), size, seed: run.seed, why, run })
+    }
+}
+
+impl Tally for Costs {
+    fn note(&mut self, run: &dyn AnyRun, end: End) -> ControlFlow<()> {
+        let report = run.report(end);
+        if !end.is_pass() {
+            let why = match report.failed_checks().next() {
+                Some(check) => {
+                    format!("`{}` fails: {}", check.name, check.why.as_deref().unwrap_or(""))
+                }
+                None => {
+                    format!("it is stopped at a limit: {}", report.limit.as_deref().unwrap_or(""))
+                }
+            };
+            self.failed = Some((report, why));
+            return ControlFlow::Break(());
+        }
+        (self.runs, self.nodes, self.links) = (self.runs + 1, report.nodes, report.links);
+        let bounds = run.bounds();
+        let messages = self.messages.note("messages", report.messages.sent, bounds.messages);
+        let depth = self.depth.note("depth", report.depth.into(), bounds.depth);
+        if let Some(why) = messages.or(depth) {
+            self.over.get_or_insert((report, why));
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Measure {
+    /// Says so if the cost is over its bound. A bound that is not a number admits nothing.
+    fn note(&mut self, name: &str, cost: u64, bound: Option<f64>) -> Option<String> {
+        let (largest, bounded) = (bound.unwrap_or(0.0), bound.is_some().into());
+        *self = self.merge(Self { sum: cost.into(), max: cost, bound: largest, bounded });
+        let bound = bound.filter(|&bound| bound.is_nan() || cost as f64 > bound)?;
+        Some(format!("{name}: {cost} is over the bound of {}", bound.floor()))
+    }
+
+    fn merge(self, other: Self) -> Self {
+        Self {
+            sum: self.sum + other.sum,
+            max: self.max.max(other.max),
+            bound: self.bound.max(other.bound),
+            bounded: self.bounded + other.bounded,
+        }
+    }
+
+    fn cost(self, runs: u64) -> Cost {
+        let bound = (self.bounded == runs).then_some(self.bound);
+        Cost { mean: self.sum as f64 / runs as f64, max: self.max, bound }
+    }
+}

@@ -1,0 +1,176 @@
+//! Fewer faults, on fewer links, for less time.
+
+use hustings_emulator::{Begins, Fault, Link, Links, Scenario, Scope, What};
+
+use super::{Shrinker, Tries, moments_before, round_times_below};
+
+/// A fault on more links than this is not taken apart.
+const MOST_TAKEN_APART: usize = 512;
+/// One line with `random K` or `all` reads better than more lines than this.
+const MOST_SPELT_OUT: usize = 3;
+
+impl Shrinker<'_> {
+    pub(super) fn drop_faults(&mut self) {
+        // A fault that only shifts the timing can go if another seed shifts it as well.
+        for tries in [Tries::One, Tries::Some] {
+            self.thin(self.best.scenario.faults.clone(), |shrinker, rest| {
+                shrinker.attempt(tries, |scenario| scenario.faults = rest.to_vec())
+            });
+        }
+    }
+
+    pub(super) fn narrow_faults(&mut self) {
+        for at in (0..self.best.scenario.faults.len()).rev() {
+            match self.best.scenario.faults[at].what.clone() {
+                What::Partition(nodes) => self.thin(nodes, |shrinker, rest| {
+                    shrinker.change(at, Tries::One, |f| f.what = What::Partition(rest.to_vec()))
+                }),
+                what => match what.links() {
+                    Some(Links::All | Links::Random(_)) => self.narrow_many_links(at),
+                    Some(Links::Between(a, b)) => {
+                        let mut ways = [Links::one_way(a, b), Links::one_way(b, a)].into_iter();
+                        _ = ways.any(|way| self.relink(at, way));
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
+
+    fn narrow_many_links(&mut self, at: usize) {
+        let links = self.links_of(at);
+        let is_narrowed = links.len() <= MOST_TAKEN_APART
+            && (self.spell_out(at, &links)
+                || links.iter().any(|link| self.relink(at, link.clone())));
+        if !is_narrowed {
+            let mut counts = (0..).map(|power| 1 << power).take_while(|&count| count < links.len());
+            counts
+                .any(|count| self.change(at, Tries::Some, |f| set_links(f, Links::Random(count))));
+        }
+    }
+
+    /// Replaces a fault by one for each link that matters, if those are few.
+    fn spell_out(&mut self, at: usize, links: &[Links]) -> bool {
+        let faults = self.best.scenario.faults.clone();
+        let spelt = |scenario: &mut Scenario, links: &[Links]| {
+            let each = links.iter().map(|link| {
+                let mut fault = faults[at].clone();
+                set_links(&mut fault, link.clone());
+                fault
+            });
+            scenario.faults.splice(at..=at, each);
+        };
+        let mut needed = links.to_vec();
+        self.thin(links.to_vec(), |shrinker, rest| {
+            let mut scenario = shrinker.best.scenario.clone();
+            spelt(&mut scenario, rest);
+            let fails = !rest.is_empty()
+                && shrinker.search.find(&scenario, Tries::One, &|_| true).is_some();
+            if fails {
+                needed = rest.to_vec();
+            }
+            fails
+        });
+        (1..=MOST_SPELT_OUT).contains(&needed.len())
+            && self.attempt(Tries::One, |scenario| spelt(scenario, &needed))
+    }
+
+    /// With other links a fault draws anew, so one that takes chances gets several seeds.
+    fn relink(&mut self, at: usize, links: Links) -> bool {
+        let takes_chances = takes_chances(&self.best.scenario.faults[at].what);
+        let tries = if takes_chances { Tries::Some } else { Tries::One };
+        self.change(at, tries, |fault| set_links(fault, links))
+    }
+
+    fn links_of(&self, at: usize) -> Vec<Links> {
+        let network = &self.best.setup.network;
+        let between = |a, b| Links::between(network.name(a), network.name(b));
+        let ends = |&link: &Link| between(network.source(link), network.target(link));
+        self.search.spend(network.topology().links().len() as u64);
+        match &self.best.setup.faults[at].scope {
+            Scope::BothWays(links) => links.iter().map(ends).collect(),
+            _ => network.topology().links().iter().map(|&[a, b]| between(a, b)).collect(),
+        }
+    }
+
+    pub(super) fn shorten_faults(&mut self) {
+        for (at, fault) in self.best.scenario.faults.clone().into_iter().enumerate() {
+            for time in fault.lasts.into_iter().flat_map(round_times_below) {
+                if self.change(at, Tries::One, |fault| fault.lasts = Some(time)) {
+                    break;
+                }
+            }
+            for begins in earlier_beginnings(&fault.begins) {
+                if self.change(at, Tries::One, |fault| fault.begins = begins) {
+                    break;
+                }
+            }
+            for what in plainer(&fault) {
+                if self.change(at, Tries::One, |fault| fault.what = what) {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn change(&mut self, at: usize, tries: Tries, change: impl FnOnce(&mut Fault)) -> bool {
+        self.attempt(tries, |scenario| change(&mut scenario.faults[at]))
+    }
+}
+
+fn earlier_beginnings(begins: &Begins) -> Vec<Begins> {
+    match begins {
+        Begins::AtOnce => Vec::new(),
+        Begins::At(time) => [Begins::AtOnce]
+            .into_iter()
+            .chain(moments_before(*time).skip(1).map(Begins::At))
+            .collect(),
+        Begins::On { kind, nth } => {
+            let counts =
+                [1, nth / 2, nth - 1].into_iter().filter(|count| (1..*nth).contains(count));
+            counts.map(|nth| Begins::On { kind: kind.clone(), nth }).collect()
+        }
+    }
+}
+
+/// A shorter delay, or certainty in place of chance. A loss that never ends keeps its chance: made
+/// certain it would be a dead link, which stalls protocols that have no bug.
+fn plainer(fault: &Fault) -> Vec<What> {
+    match fault.what.clone() {
+        What::Delay(by, links) => {
+            round_times_below(by).map(|by| What::Delay(by, links.clone())).collect()
+        }
+        What::Duplicate(..100.0, links) => vec![What::Duplicate(100.0, links)],
+        What::Lose(..100.0, links) if fault.lasts.is_some() => vec![What::Lose(100.0, links)],
+        _ => Vec::new(),
+    }
+}
+
+fn takes_chances(what: &What) -> bool {
+    matches!(what, What::Lose(..100.0, _) | What::Duplicate(..100.0, _))
+}
+
+pub(super) fn set_links(fault: &mut Fault, new: Links) {
+    match &mut fault.what {
+        What::Cut(links)
+        | What::Hold(links)
+        | What::Lose(_, links)
+        | What::Duplicate(_, links)
+        | What::Delay(_, links)
+        | What::Reorder(links) => *links = new,
+        What::Partition(_) | What::Crash(_) => {}
+    }
+}
+
+/// Keeps `draw N` only where a fault draws, and would draw otherwise without it.
+pub(super) fn without_needless_draws(mut scenario: Scenario) -> Scenario {
+    let mut repeats = std::collections::BTreeMap::<_, u32>::new();
+    for fault in &mut scenario.faults {
+        let by_default = repeats.entry(fault.what.to_string()).or_default();
+        let draws =
+            takes_chances(&fault.what) || matches!(fault.what.links(), Some(Links::Random(_)));
+        fault.draw.take_if(|draw| !draws || draw == by_default);
+        *by_default += 1;
+    }
+    scenario
+}

@@ -1,0 +1,162 @@
+//! Whether a simpler scenario fails too, and what it costs to ask.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use hustings_emulator::{End, Engine, Scenario, Setup};
+
+use super::Task;
+use crate::subject::{AnyRun, Runner};
+
+/// A scenario is judged hopeless by this many runs without faults.
+const CALM_SEEDS: u64 = 8;
+
+/// A run that fails the check.
+pub(super) struct Case {
+    /// It has no chaos, and each fault names its draw, so that dropping one leaves the rest alone.
+    pub(super) scenario: Scenario,
+    pub(super) setup: Setup,
+    pub(super) events: u64,
+}
+
+/// How many seeds a scenario gets to fail with. The first is always its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Tries {
+    One = 1,
+    Some = 48,
+    Many = 1500,
+}
+
+pub(super) struct Search<'a> {
+    pub(super) task: Task<'a>,
+    runs: Cell<u64>,
+    events: Cell<u64>,
+    stays_in_model: bool,
+    /// Whether the original can pass, in which case a simpler scenario must be able to as well.
+    needs_hope: bool,
+    /// What has been tried in vain.
+    passing: BTreeSet<u64>,
+}
+
+impl<'a> Search<'a> {
+    /// `None` if there is no budget, or the failure does not come again.
+    pub(super) fn begin(task: Task<'a>) -> Option<(Self, Case)> {
+        let mut search = Self {
+            task,
+            runs: Cell::new(0),
+            events: Cell::new(0),
+            stays_in_model: false,
+            needs_hope: false,
+            passing: BTreeSet::new(),
+        };
+        if search.is_over() {
+            return None;
+        }
+        let run =
+            task.subject.plan(task.failing).ok()?.run(task.failing.seed, Engine::Direct).ok()?;
+        let original = Case { events: task.events, ..Case::of(&*run) };
+        search.stays_in_model = original.setup.standing.outside.is_empty();
+        search.needs_hope = !search.is_hopeless(task.failing);
+        Some((search, original))
+    }
+
+    pub(super) fn runs(&self) -> u64 {
+        self.runs.get()
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        let Task { budget, interrupt, .. } = self.task;
+        self.runs() >= budget.runs || self.events.get() >= budget.events || interrupt.is_cancelled()
+    }
+
+    /// Charges the budget for work that is not a run.
+    pub(super) fn spend(&self, events: u64) {
+        self.events.update(|spent| spent + events);
+    }
+
+    /// A run of this scenario that fails the check and is better. One that cannot be run does not fail.
+    pub(super) fn find(
+        &mut self,
+        scenario: &Scenario,
+        tries: Tries,
+        is_better: &dyn Fn(&Case) -> bool,
+    ) -> Option<Case> {
+        let mut hasher = DefaultHasher::new();
+        (scenario.flags(), tries).hash(&mut hasher);
+        if self.passing.contains(&hasher.finish()) {
+            return None;
+        }
+        let found = self.first_failure(scenario, tries, is_better);
+        let found = found.filter(|case| !(self.needs_hope && self.is_hopeless(&case.scenario)));
+        if found.is_none() {
+            self.passing.insert(hasher.finish());
+        }
+        found
+    }
+
+    fn first_failure(
+        &self,
+        scenario: &Scenario,
+        tries: Tries,
+        is_better: &dyn Fn(&Case) -> bool,
+    ) -> Option<Case> {
+        let plan = self.task.subject.plan(scenario).ok()?;
+        let mut runner = Runner::new(&*plan, Engine::Direct);
+        // No one question may use up the budget.
+        let share = self.task.budget.events / if tries == Tries::Many { 48 } else { 512 };
+        let enough = self.events.get().saturating_add(share);
+        let others = (0..tries as u64 - 1).filter(|&seed| seed != scenario.seed);
+        for seed in [scenario.seed].into_iter().chain(others) {
+            if self.is_over() || self.events.get() > enough {
+                break;
+            }
+            let Ok(run) = runner.begin(seed) else {
+                // Only a topology that the seed draws may have the missing link next time.
+                scenario.topology.as_ref().filter(|spec| spec.depends_on_seed())?;
+                self.spend(self.task.events / 8);
+                continue;
+            };
+            if self.fails(run)
+                && let case = Case::of(run)
+                && is_better(&case)
+            {
+                return Some(case);
+            }
+        }
+        None
+    }
+
+    /// A scenario that fails on every seed without any fault, such as one where too few nodes
+    /// start, fails for a reason of its own and says nothing about the failure at hand.
+    fn is_hopeless(&self, scenario: &Scenario) -> bool {
+        let calm = Scenario { faults: Vec::new(), ..scenario.clone() };
+        let Ok(plan) = self.task.subject.plan(&calm) else { return false };
+        let mut runner = Runner::new(&*plan, Engine::Direct);
+        (0..CALM_SEEDS).all(|seed| runner.begin(seed).is_ok_and(|run| self.fails(run)))
+    }
+
+    fn fails(&self, run: &mut (dyn AnyRun + 'static)) -> bool {
+        let Setup { network, standing, .. } = run.setup();
+        self.runs.update(|runs| runs + 1);
+        self.spend((network.node_count() + network.topology().links().len()) as u64);
+        if self.stays_in_model && !standing.outside.is_empty() {
+            return false;
+        }
+        // A run much longer than the original is no gain, and may never end.
+        let longest = self.task.events.saturating_mul(2).min(self.task.budget.events);
+        let end = run.complete(|events| events > longest || self.task.interrupt.is_cancelled());
+        self.spend(run.events());
+        matches!(end, Ok(Some(End::Failed))) && run.failed_checks().contains(&self.task.check)
+    }
+}
+
+impl Case {
+    fn of(run: &dyn AnyRun) -> Self {
+        let (mut scenario, setup) = (run.scenario(), run.setup().clone());
+        for (fault, placed) in scenario.faults.iter_mut().zip(&setup.faults) {
+            fault.draw = Some(placed.draw);
+        }
+        Self { scenario, setup, events: run.events() }
+    }
+}

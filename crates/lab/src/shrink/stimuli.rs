@@ -1,0 +1,69 @@
+//! Fewer and earlier starts and inputs, and a plainer latency.
+
+use std::time::Duration;
+
+use hustings_emulator::{Latency, Starts};
+
+use super::{Shrinker, Tries, moments_before};
+
+/// The times of more starts or inputs than this are left as they are.
+const MOST_HASTENED: usize = 32;
+
+impl Shrinker<'_> {
+    pub(super) fn drop_starts(&mut self) {
+        self.thin(self.starts(), |shrinker, rest| {
+            let starts = Some(Starts::List(rest.to_vec()));
+            !rest.is_empty() && shrinker.attempt(Tries::Some, |scenario| scenario.start = starts)
+        });
+    }
+
+    pub(super) fn drop_inputs(&mut self) {
+        for tries in [Tries::One, Tries::Some] {
+            self.thin(self.best.scenario.inputs.clone(), |shrinker, rest| {
+                shrinker.attempt(tries, |scenario| scenario.inputs = rest.to_vec())
+            });
+        }
+    }
+
+    pub(super) fn hasten_stimuli(&mut self) {
+        for at in 0..self.best.setup.starts.len().min(MOST_HASTENED) {
+            let mut starts = self.starts();
+            let Some(&(_, time)) = starts.get(at) else { break };
+            moments_before(time).any(|time| {
+                starts[at].1 = time;
+                self.attempt(Tries::One, |s| s.start = Some(Starts::List(starts.clone())))
+            });
+        }
+        for at in 0..self.best.scenario.inputs.len().min(MOST_HASTENED) {
+            moments_before(self.best.scenario.inputs[at].at.unwrap_or_default()).any(|time| {
+                let time = (!time.is_zero()).then_some(time);
+                self.attempt(Tries::One, |scenario| scenario.inputs[at].at = time)
+            });
+        }
+    }
+
+    /// With one fixed latency a trace reads in rounds. Failing that, the default needs no mention.
+    pub(super) fn simplify_latency(&mut self) {
+        let plainest_first = [Some(Latency::Fixed(Duration::from_millis(1))), None];
+        let now = self.best.scenario.latency;
+        if !matches!(now, Some(Latency::Fixed(_))) {
+            let mut plainer = plainest_first.into_iter().take_while(|&latency| latency != now);
+            plainer.any(|latency| self.attempt(Tries::Some, |s| s.latency = latency));
+        }
+    }
+
+    pub(super) fn prefer_default_starts(&mut self) {
+        let (starters, events) = (self.best.setup.starts.len(), self.best.events);
+        self.attempt_if(
+            Tries::One,
+            |scenario| scenario.start = None,
+            |case| case.setup.starts.len() <= starters && case.events <= events,
+        );
+    }
+
+    fn starts(&self) -> Vec<(String, Duration)> {
+        let setup = &self.best.setup;
+        let named = |&(node, time)| (setup.network.name(node).into_owned(), time);
+        setup.starts.iter().map(named).collect()
+    }
+}

@@ -22,6 +22,10 @@ pub trait Ending<P: Protocol> {
     fn is_blocked(&self, link: Link) -> bool;
     /// See [`Outcome::inputs`].
     fn inputs(&self) -> u64;
+    /// See [`Outcome::sent`].
+    fn sent(&self) -> Option<u64> {
+        None
+    }
     /// See [`Outcome::is_marked`].
     fn is_marked(&self, path: &str) -> bool;
 }
@@ -77,6 +81,11 @@ impl<'a, P: Protocol> Outcome<'a, P> {
     /// How many inputs all nodes together have handled.
     pub fn inputs(&self) -> u64 {
         self.0.inputs()
+    }
+
+    /// How many messages were sent. `explore` cannot say: many runs end in each of its states.
+    pub fn sent(&self) -> Option<u64> {
+        self.0.sent()
     }
 
     /// Whether a handler called [`mark`](hustings_protocol::Context::mark) with this name.

@@ -275,6 +275,10 @@ impl<P: Protocol> Ending<P> for World<P> {
         self.counters.inputs
     }
 
+    fn sent(&self) -> Option<u64> {
+        Some(self.counters.sent())
+    }
+
     fn is_marked(&self, path: &str) -> bool {
         self.marks.contains(&path)
     }

@@ -143,7 +143,7 @@ fn caught(
     let scenario = faults.iter().try_fold(Scenario::on("path:8")?, |s, &line| s.fault(line))?;
     let mut run = Run::new(&Plan::new(&gst_election(), &scenario)?, 0, Engine::Direct)?;
     for node in 0..8 {
-        run.act(NodeIndex(node), |election, cx| tamper(node, election, cx));
+        run.tamper(NodeIndex(node), |election, cx| tamper(node, election, cx));
     }
     run.complete()?;
     Ok(run.failed_checks().map(str::to_owned).collect())

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use derive_where::derive_where;
-use hustings_protocol::Protocol;
+use hustings_protocol::{Context, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 
@@ -232,6 +232,11 @@ impl<P: Protocol> Run<P> {
         let action = Action::Input(node, typed_input::<P>(input)?);
         self.world_mut().enact(after.unwrap_or_default(), action);
         Ok(())
+    }
+
+    /// Lets `misbehave` stand in for one handler of a running node, to show that a check can fail.
+    pub fn tamper(&mut self, node: NodeIndex, misbehave: impl FnOnce(&mut P, &mut Context<P>)) {
+        self.world_mut().act(node, |state, cx| misbehave(state.expect("the run is paused"), cx));
     }
 
     /// Fails the run, as a check with this name would.

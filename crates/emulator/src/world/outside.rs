@@ -121,14 +121,17 @@ impl<P: Protocol> World<P> {
     }
 
     /// Lets `act` stand in for a handler of a running node, and carries out its effects.
-    pub(crate) fn act(&mut self, node: NodeIndex, act: impl FnOnce(&mut Context<P>)) {
+    pub(crate) fn act(
+        &mut self,
+        node: NodeIndex,
+        act: impl FnOnce(Option<&mut P>, &mut Context<P>),
+    ) {
         self.intervene(|world| {
             if !world.seats[node.index()].is_crashed {
                 let mut cx = Context::new(world.setup.network.id(node), 0);
                 world.acting = Some(node);
                 world.clock.events += 1;
-                world.enter(node, &mut cx);
-                act(&mut cx);
+                act(world.enter(node, &mut cx).as_mut(), &mut cx);
                 world.apply(node, &mut cx);
             }
         });

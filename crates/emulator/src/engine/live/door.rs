@@ -33,7 +33,7 @@ impl<P: Protocol> Door<P> {
                 // A fault that is due begins first.
                 self.shared.release_and_set_alarm(&mut floor);
                 if !floor.is_paused() {
-                    floor.world_now().act(node, act);
+                    floor.world_now().act(node, |_, cx| act(cx));
                     return self.shared.release_and_set_alarm(&mut floor);
                 }
             }

@@ -7,7 +7,8 @@ mod tree;
 use hustings_act::{Act, Alpha, marks};
 use hustings_basics::count_to_root::{self as naive, CountToRoot};
 use hustings_emulator::{
-    Allowance, Bounds, Experiment, Model, Observed, Outcome, Result, Settings, Verb, Verdict,
+    Allowance, Bounds, Experiment, Model, Network, Observed, Outcome, Result, Settings, Verb,
+    Verdict,
 };
 use hustings_protocol::{Port, Protocol};
 use hustings_topology::NodeIndex;
@@ -39,17 +40,30 @@ pub fn act() -> Experiment<Act> {
             .finally("the clusters are in balance", |outcome| {
                 audit_clusters(outcome, &grown_tree(outcome), Act::counter)
             })
+            .finally("the cost is within its bound", move |outcome| {
+                match (outcome.sent(), act_bound(outcome.network(), alpha)) {
+                    (Some(sent), bound) if sent as f64 > bound => {
+                        Err(format!("{sent} messages were sent, over the bound of {bound:.0}"))
+                    }
+                    _ => Ok(()),
+                }
+            })
             .sometimes_marked(marks::REPORTS_PAIRED)
             .sometimes_marked(marks::FREEZE_MEETS_MERGE)
             .sometimes_marked(marks::SIZE_CROSSES_FREEZE)
             .sometimes_marked(marks::REPORT_MEETS_MERGE)
-            .bounds(move |setup| {
-                let (nodes, k) = (setup.network.node_count() as f64, f64::from(alpha.inverse()));
-                let messages = 0.4 * (k + 1.0) * nodes * nodes.log2().max(6.0).powi(2);
-                Bounds { messages: Some(messages), depth: None }
+            .bounds(move |setup| Bounds {
+                messages: Some(act_bound(&setup.network, alpha)),
+                depth: None,
             })
             .explorable())
     })
+}
+
+/// O(V log² V) messages, with a constant that comes from measurement.
+fn act_bound(network: &Network, alpha: Alpha) -> f64 {
+    let (nodes, k) = (network.node_count() as f64, f64::from(alpha.inverse()));
+    0.4 * (k + 1.0) * nodes * nodes.log2().max(6.0).powi(2)
 }
 
 /// The naive count on the same growing tree as [`act`]: every join travels to the root.

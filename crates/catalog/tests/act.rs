@@ -1,9 +1,9 @@
 //! ACT and the naive count on the emulator: the paper's claims, and checks that can fail.
 
-use hustings_act::{Act, Alpha, Estimate, Join};
+use hustings_act::{Act, Alpha, Estimate, Join, Message};
 use hustings_catalog::{act, count_to_root};
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
-use hustings_protocol::{Context, Event, Protocol};
+use hustings_protocol::{Context, Event, Port, Protocol};
 use hustings_topology::NodeIndex;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -120,7 +120,7 @@ fn broken(node: u32, misbehave: impl FnOnce(&mut Act, &mut Context<Act>)) -> Res
     let plan = Plan::new(&act(), &growing("star:40", "steady", 0.5)?)?;
     let mut run = Run::new(&plan, 0, Engine::Direct)?;
     run.advance_blocking(run.goal());
-    run.act(NodeIndex(node), misbehave);
+    run.tamper(NodeIndex(node), misbehave);
     let end = run.complete()?;
     Ok(run.report(end))
 }
@@ -156,6 +156,15 @@ fn the_checks_catch_weight_that_is_lost() -> Result<()> {
         error.contains("the clusters are in balance") && error.contains("are hooked on"),
         "{error}"
     );
+    Ok(())
+}
+
+#[test]
+fn the_checks_catch_a_node_that_talks_too_much() -> Result<()> {
+    let chatter = |_: &mut _, cx: &mut Context<_>| {
+        (0..3000).for_each(|_| cx.send(Port(0), Message::Size { size: 1 }));
+    };
+    assert_eq!(failed(&broken(20, chatter)?), ["the cost is within its bound"]);
     Ok(())
 }
 

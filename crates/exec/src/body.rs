@@ -1,0 +1,83 @@
+//! What programs send, carried as the bytes that they printed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::ser::Error as _;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// The body of a message: a JSON object. A reply to a request is a node's output in this form.
+#[derive(Clone)]
+pub struct Body {
+    pub(crate) kind: Arc<str>,
+    pub(crate) json: Bytes,
+}
+
+/// A message between two programs.
+#[derive(Clone)]
+pub struct Message {
+    /// The envelope's `src` as JSON. A node that forwards a request leaves the client's name there.
+    pub(crate) src: Bytes,
+    pub(crate) body: Body,
+}
+
+impl Body {
+    /// Its `type`, or `Message` if it has none.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// One of its fields.
+    pub fn get(&self, field: &str) -> Option<Value> {
+        serde_json::from_str(self.fields().ok()?.get(field)?.get()).ok()
+    }
+
+    fn fields(&self) -> serde_json::Result<BTreeMap<String, &RawValue>> {
+        serde_json::from_slice(&self.json)
+    }
+}
+
+impl Message {
+    /// Its body.
+    pub fn body(&self) -> &Body {
+        &self.body
+    }
+
+    /// A message from one of our own clients, whose name is given as JSON.
+    pub(crate) fn from_client(src: &'static str, body: &Value) -> Self {
+        let kind = body["type"].as_str().unwrap_or_default().into();
+        Self { src: src.into(), body: Body { kind, json: body.to_string().into() } }
+    }
+}
+
+impl Serialize for Body {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let json: &RawValue = serde_json::from_slice(&self.json).map_err(S::Error::custom)?;
+        json.serialize(serializer)
+    }
+}
+
+/// A trace gives a message's kind apart from its other fields.
+impl Serialize for Message {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = self.body.fields().map_err(S::Error::custom)?;
+        fields.remove("type");
+        fields.serialize(serializer)
+    }
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.json))
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.body.fmt(f)
+    }
+}

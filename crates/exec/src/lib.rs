@@ -1,0 +1,97 @@
+//! Nodes in any language: each is a process that speaks Maelstrom's JSON protocol on its standard
+//! streams.
+//!
+//! Read [`experiment`] and [`Body`] first. A node's handler passes what reaches it to its process.
+//! What the process prints goes to the same wire, faults and trace as any handler's messages.
+
+mod body;
+mod budget;
+mod client;
+mod command;
+mod group;
+mod host;
+mod life;
+mod line;
+mod node;
+mod process;
+mod session;
+
+use hustings_emulator::{Allowance, Error, Experiment, Model, Outcome, Scenario, Verb, counted};
+use serde_json::json;
+
+pub use body::{Body, Message};
+pub use client::Request;
+use client::Tally;
+use command::Command;
+use host::Processes;
+pub use node::Program;
+
+/// Each node takes two processes and five file descriptors.
+const MOST_NODES: usize = 1000;
+
+/// The experiment `exec`, whose setting `command` names the program.
+///
+/// An input is a request from the client `c0`, and the reply is an output. A program is never known
+/// to be quiet, so run the cluster for a time or until an output.
+///
+/// ```no_run
+/// # use futures::TryStreamExt;
+/// # use hustings_emulator::Scenario;
+/// # async fn test() -> hustings_emulator::Result<()> {
+/// let scenario = Scenario::on("ring:5")?.set("command", "python3 node.py");
+/// let mut cluster = hustings_exec::experiment().cluster(&scenario)?;
+/// cluster.input(3, r#"{"type": "read"}"#.parse()?)?;
+/// let reply = cluster.output_stream().try_next().await?.unwrap();
+/// assert_eq!(reply.value.kind(), "read_ok");
+/// # Ok(())
+/// # }
+/// ```
+pub fn experiment() -> Experiment<Program> {
+    Experiment::with_settings(|settings| {
+        let about = "the program and its arguments, split into words and run without a shell";
+        let words = settings.optional("command", about, command::split)?;
+        let about = "where it runs: by default here, or beside the scenario file";
+        let folder = settings.get(Scenario::FOLDER, ".".to_owned(), about)?;
+        Ok(Experiment::new("exec", |_| Program::default())
+            .summary("a process for each node, which speaks Maelstrom's JSON protocol")
+            .accepts(|network| match network.node_count() {
+                ..=MOST_NODES => Ok(()),
+                _ => Err(format!("each node is a process, and the limit is {MOST_NODES}")),
+            })
+            .model(|_| Model::new().survives(Allowance::new(Verb::ALL)))
+            .result(result)
+            .headline(headline)
+            .hosted(move |network, door| {
+                let words = words.as_ref().ok_or_else(|| {
+                    Error::invalid("exec needs a program, as in --set 'command=python3 node.py'")
+                })?;
+                Ok(Processes::new(Command::new(words, folder.as_ref())?, network, door))
+            }))
+    })
+}
+
+/// What became of the requests, and how many nodes had to do without `topology`.
+fn summary(outcome: &Outcome<'_, Program>) -> (Tally, usize) {
+    let common = outcome.nodes().find_map(|(_, program)| program.common());
+    common
+        .map(|common| (common.client.tally(), common.nodes_without_topology()))
+        .unwrap_or_default()
+}
+
+fn result(outcome: &Outcome<'_, Program>) -> serde_json::Value {
+    let (Tally { requests, answered, .. }, without_topology) = summary(outcome);
+    json!({ "requests": requests, "answered": answered, "without_topology": without_topology })
+}
+
+fn headline(outcome: &Outcome<'_, Program>) -> String {
+    let (Tally { requests, answered, .. }, without_topology) = summary(outcome);
+    let mut headline = format!("{}, {answered} answered", counted(requests, "request"));
+    if answered < requests {
+        headline += &format!(", {} NOT answered", requests - answered);
+    }
+    if without_topology > 0 {
+        let nodes = counted(without_topology, "node");
+        headline += &format!("; {nodes} exited on `topology` and ran again without it");
+    }
+    headline
+}

@@ -34,7 +34,8 @@
 //! # Ok::<(), hustings::Error>(())
 //! ```
 //!
-//! The feature `cli`, on by default, adds the command line and its dependencies.
+//! The feature `cli`, on by default, adds the command line and its dependencies. It includes the
+//! feature `exec`, which adds nodes that are outside programs.
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -48,6 +49,9 @@ pub use hustings_emulator::{
     Network, Observed, Outcome, Output, Pause, Placed, Plan, Report, Result, Run, Scenario, Scope,
     Settings, Setup, Site, Stage, Starts, Verb, Verdict, What, parse_duration,
 };
+#[cfg(feature = "exec")]
+#[doc(inline)]
+pub use hustings_exec as exec;
 pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };

@@ -14,5 +14,6 @@ fn main() -> ExitCode {
         .with(catalog::token())
         .with(catalog::gossip())
         .with(catalog::heartbeat())
+        .with(hustings::exec::experiment())
         .main()
 }

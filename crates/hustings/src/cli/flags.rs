@@ -84,6 +84,11 @@ impl ScenarioFlags {
         flags
     }
 
+    /// Whether a flag gives this setting.
+    pub(super) fn sets(&self, key: &str) -> bool {
+        self.set.iter().filter_map(|text| text.split_once('=')).any(|(name, _)| name.trim() == key)
+    }
+
     pub(super) fn scenario(&self) -> Result<Scenario> {
         self.over(Scenario::default())
     }

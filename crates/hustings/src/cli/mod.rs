@@ -1,8 +1,11 @@
 //! The command line. It parses, calls the library and prints: a test can do all that it does.
 
+mod console;
+mod exec;
 mod explore;
 mod files;
 mod flags;
+mod keyboard;
 mod list;
 mod run;
 mod scale;

@@ -9,7 +9,8 @@ use hustings_emulator::{shell_word, show_duration};
 use tempfile::NamedTempFile;
 use tokio_util::sync::CancellationToken;
 
-use super::{ScenarioFlags, Status, Terminal, files, trace};
+use super::console::Console;
+use super::{ScenarioFlags, Status, Terminal, exec, files, trace};
 use crate::trace::{Filter, Format};
 use crate::{Engine, Error, Experiment, Goal, Pause, Plan, Protocol, Result, Run, Scenario};
 
@@ -21,7 +22,9 @@ const SLICE: u64 = 1 << 18;
 #[command(after_help = r#"Examples:
   hustings run gst-election --topology examples/abilene.graphml --fault 'cut Denver -- "Kansas City"'
   hustings run hypercube-election --topology hypercube:4 --fault 'lose 50% random 1' --trace run.html
-  hustings run heartbeat --fault 'crash 1 at 20ms for 30ms' --save crash.toml"#)]
+  hustings run heartbeat --fault 'crash 1 at 20ms for 30ms' --save crash.toml
+  hustings run heartbeat --set count=100000 --console
+  hustings run exec --set 'command=python3 node.py' --input '0 at 10ms: {"type": "read"}' --until 1s"#)]
 pub(super) struct Flags {
     /// actors (a tokio task for each node), direct (the same run, faster) or live (the real clock)
     /// [default: actors]
@@ -33,8 +36,23 @@ pub(super) struct Flags {
     /// Write a scenario file that replays this run
     #[arg(long, value_name = "FILE.toml")]
     save: Option<PathBuf>,
+    /// Keep a live cluster up, and read faults, starts and inputs from standard input
+    #[arg(long)]
+    console: bool,
     #[command(flatten)]
     pub(super) scenario: ScenarioFlags,
+}
+
+impl Flags {
+    fn engine<P: Protocol>(&self, experiment: &Experiment<P>) -> Result<Engine> {
+        match (self.engine, self.console) {
+            (None | Some(Engine::Live), true) => Ok(Engine::Live),
+            (Some(other), true) => Err(Error::invalid(format_args!(
+                "--console needs the real clock, so leave out `--engine {other}`"
+            ))),
+            (engine, false) => Ok(engine.unwrap_or(experiment.engine())),
+        }
+    }
 }
 
 pub(super) fn run<P: Protocol>(
@@ -44,8 +62,12 @@ pub(super) fn run<P: Protocol>(
     terminal: &Terminal,
 ) -> Result<Status> {
     files::keep_apart(&[flags.trace.as_deref(), flags.save.as_deref()], &flags.scenario, scenario)?;
-    let engine = flags.engine.unwrap_or_default();
-    let mut run = Run::new(&Plan::new(experiment, scenario)?, scenario.seed, engine)?;
+    let engine = flags.engine(experiment)?;
+    let plan = match experiment.is_hosted() {
+        true => exec::plan(experiment, scenario, &flags.scenario, flags.console)?,
+        false => Plan::new(experiment, scenario)?,
+    };
+    let mut run = Run::new(&plan, scenario.seed, engine)?;
     if let Some(path) = &flags.save {
         run.plan().scenario_of(run.setup()).save(path)?;
     }
@@ -55,9 +77,13 @@ pub(super) fn run<P: Protocol>(
     }
     if engine == Engine::Live {
         run.keep_last_events();
+        run.keep_time();
     }
 
-    let pause = drive(&mut run, terminal);
+    let pause = match flags.console || experiment.is_hosted() {
+        true => block_on(Console::new(&mut run, flags.console, terminal).attend(terminal))?,
+        false => drive(&mut run, terminal),
+    };
     let end = run.finish(pause)?;
     let mut report =
         if pause == Pause::Stepped { run.report(end) } else { run.explained_report(end)? };

@@ -1,0 +1,211 @@
+//! `hustings run --console`: a live cluster that takes orders line by line, and shows its outputs.
+
+use std::fmt::Write;
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use futures::FutureExt;
+use hustings_emulator::{FaultStatus, counted, show_duration};
+
+use super::Terminal;
+use super::keyboard::{Keyboard, Typed};
+use crate::{Begins, End, Error, Fault, Goal, Input, Messages, Pause, Protocol, Result, Run, Verb};
+
+/// Outside programs are never known to be quiet, so they get this long after all that was ordered.
+const LAST_WORD: Duration = Duration::from_secs(1);
+
+const HELP: &str = "\
+FAULT [at TIME | on KIND#N] [for DURATION]   add a fault, where FAULT is one of
+    cut LINKS    hold LINKS    reorder LINKS    lose P% LINKS    duplicate P% LINKS
+    delay DURATION LINKS    partition A,B,C    crash NODE
+    and LINKS is A -- B, A -> B, all or random K
+heal [NUMBER | FAULT | all]                  end one fault, or all
+start NODE                                   start a node
+NODE [at TIME]: JSON                         give a node an input
+status                                       show the time, the messages and the faults
+quit                                         judge the run now, and print its report
+At the end of input (Ctrl-D) the run goes on until quiet. Ctrl-C stops it unjudged.
+";
+
+pub(super) struct Console<'a, P: Protocol> {
+    run: &'a mut Run<P>,
+    keyboard: Keyboard<'a>,
+    /// The time of the last input that is scheduled.
+    last_input: Duration,
+}
+
+impl<'a, P: Protocol> Console<'a, P> {
+    /// Without `takes_orders` it only shows outputs.
+    pub(super) fn new(run: &'a mut Run<P>, takes_orders: bool, terminal: &'a Terminal) -> Self {
+        if takes_orders && io::stdin().is_terminal() {
+            let nodes = counted(run.setup().network.node_count(), "node");
+            terminal.say(format_args!("{nodes}, live. Type a fault, `help` or `quit`."));
+        }
+        let keyboard =
+            if takes_orders { Keyboard::open(terminal) } else { Keyboard::closed(terminal) };
+        let last_input = run.setup().inputs.iter().map(|&(_, time)| time).max().unwrap_or_default();
+        run.keep_outputs();
+        Self { run, keyboard, last_input }
+    }
+
+    /// Runs until the run ends or is told to. Ctrl-C gives [`Pause::Stepped`].
+    pub(super) async fn attend(mut self, terminal: &Terminal) -> Result<Pause> {
+        let (interrupted, mut until) = (terminal.catch_interrupts(), self.run.goal().until);
+        loop {
+            let goal =
+                Goal { until, events: None, output: true, outlast_quiet: self.keyboard.is_open() };
+            let (typed, mut end) = tokio::select! {
+                biased;
+                () = interrupted.cancelled() => (Some(Typed::Interrupt), None),
+                typed = self.keyboard.next() => (Some(typed), None),
+                pause = self.run.advance(goal) => (None, (pause != Pause::Stepped).then_some(pause)),
+            };
+            match typed {
+                Some(Typed::Line(line)) => end = self.answer(&line)?,
+                Some(Typed::Unreadable(why)) => {
+                    self.keyboard.say(&format!("error: skipped a line that is {why}\n"));
+                }
+                Some(Typed::End) => until = until.or_else(|| self.last_word()),
+                Some(Typed::Interrupt) => end = Some(Pause::Stepped),
+                None => {}
+            }
+            self.show_outputs()?;
+            if let Some(pause) = end {
+                return Ok(pause);
+            }
+        }
+    }
+
+    fn show_outputs(&mut self) -> Result<()> {
+        let mut lines = String::new();
+        for output in self.run.take_outputs() {
+            let value = serde_json::to_string(&output.value)
+                .unwrap_or_else(|_| format!("{:?}", output.value));
+            let time = output.time.as_secs_f64();
+            _ = writeln!(lines, "{time:>8.3}s  {} outputs {value}", output.node);
+        }
+        if lines.is_empty() { Ok(()) } else { self.keyboard.show(&lines) }
+    }
+
+    /// When to stop outside programs that were given no `until`.
+    fn last_word(&self) -> Option<Duration> {
+        let now = self.run.now();
+        let changes = self.run.faults().filter(|status| !status.is_over).map(|status| {
+            let begins = if let Begins::At(time) = status.fault.begins { time } else { now };
+            begins + status.fault.lasts.unwrap_or_default()
+        });
+        let last = changes.fold(now.max(self.last_input), Duration::max);
+        self.run.plan().experiment().is_hosted().then_some(last + LAST_WORD)
+    }
+
+    /// Carries out a line, and gives the end of the run if it asks for that.
+    fn answer(&mut self, line: &str) -> Result<Option<Pause>> {
+        let line = line.trim_start_matches('\u{feff}').trim();
+        let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let done = match (&*word.to_ascii_lowercase(), rest.trim_start()) {
+            _ if line.is_empty() || line.starts_with('#') => return Ok(None),
+            ("quit" | "exit", "") => return Ok(Some(self.stand())),
+            ("help" | "?", _) => return self.keyboard.show(HELP).map(|()| None),
+            ("status", "") => return self.keyboard.show(&self.status()).map(|()| None),
+            ("heal", which) => self.heal(which),
+            ("start", node) => self.start(node),
+            (word, _) if Verb::ALL.iter().any(|verb| verb.as_str() == word) => self.inject(line),
+            ("input", input) if input.parse::<Input>().is_ok() => self.input(input),
+            _ if line.contains(':') => self.input(line),
+            _ => Err(Error::invalid(format_args!("`{line:.80}` is not understood; try `help`"))),
+        };
+        let reply = done.unwrap_or_else(|error| format!("error: {error}\n"));
+        if !reply.is_empty() {
+            self.keyboard.say(&reply);
+        }
+        Ok(None)
+    }
+
+    /// How the run stands, for judging it here.
+    fn stand(&mut self) -> Pause {
+        // A quiet run says so at once.
+        match self.run.advance(Goal { events: Some(1), ..self.run.goal() }).now_or_never() {
+            Some(Pause::Quiet) => Pause::Quiet,
+            _ => Pause::Until,
+        }
+    }
+
+    fn inject(&mut self, line: &str) -> Result<String> {
+        let broken = self.run.setup().standing.outside.len();
+        let id = self.run.inject(line.parse()?)?;
+        let added = self.numbered_faults().filter(|(_, status)| status.id == id);
+        let mut reply: String = added.map(|(n, it)| format!("fault {n}: {}\n", it.fault)).collect();
+        for assumption in self.run.setup().standing.outside.iter().skip(broken) {
+            _ = writeln!(reply, "outside the model: {assumption}");
+        }
+        Ok(reply)
+    }
+
+    fn heal(&mut self, which: &str) -> Result<String> {
+        let mut open: Vec<_> = self.numbered_faults().filter(|(_, it)| !it.is_over).collect();
+        if let Ok(number) = which.parse::<usize>() {
+            open.retain(|&(n, _)| n == number);
+        } else if !which.is_empty() && !which.eq_ignore_ascii_case("all") {
+            let named: Fault = which.parse()?;
+            open.retain(|(_, status)| status.fault.what == named.what);
+            open.sort_by_key(|(_, status)| *status.fault != named);
+            open.truncate(1);
+        }
+        if open.is_empty() {
+            return Err(Error::invalid("there is no such fault to heal; `status` lists them"));
+        }
+        let reply =
+            open.iter().map(|(n, it)| format!("healed fault {n}: {}\n", it.fault)).collect();
+        for id in open.into_iter().map(|(_, status)| status.id).collect::<Vec<_>>() {
+            self.run.heal(id);
+        }
+        Ok(reply)
+    }
+
+    fn start(&mut self, node: &str) -> Result<String> {
+        if node.is_empty() {
+            return Err(Error::invalid("expected `start NODE`"));
+        }
+        let unquoted = node.strip_prefix('"').and_then(|node| node.strip_suffix('"'));
+        self.run.start(unquoted.unwrap_or(node)).map(|()| String::new())
+    }
+
+    fn input(&mut self, line: &str) -> Result<String> {
+        let input: Input = line.parse()?;
+        let node = self.run.setup().network.topology().find(&input.node)?;
+        if input.at.is_none() && self.run.outcome().is_crashed(node) {
+            return Err(Error::invalid(format_args!("node {} is crashed", input.node)));
+        }
+        self.run.input_line(&input)?;
+        self.last_input = self.last_input.max(input.at.unwrap_or_default());
+        Ok(String::new())
+    }
+
+    fn status(&self) -> String {
+        let report = self.run.report(End::Until);
+        let Messages { sent, delivered, dropped, held, in_flight, .. } = report.messages;
+        let mut lines = format!(
+            "at {}: {sent} sent, {delivered} delivered, {dropped} dropped, {held} held, \
+             {in_flight} in flight\n",
+            show_duration(Duration::from_millis(self.run.now().as_millis() as u64))
+        );
+        lines.extend(report.headline.map(|headline| format!("so far: {headline}\n")));
+        for (number, FaultStatus { fault, is_active, is_over, hit, .. }) in self.numbered_faults() {
+            let phase = match (is_active, is_over) {
+                (true, _) => "in force",
+                (_, true) => "over",
+                _ => "yet to begin",
+            };
+            _ = writeln!(
+                lines,
+                "fault {number}: {fault} ({phase}, hit {})",
+                counted(hit, "message")
+            );
+        }
+        lines
+    }
+
+    fn numbered_faults(&self) -> impl Iterator<Item = (usize, FaultStatus<'_>)> {
+        (1..).zip(self.run.faults())
+    }
+}

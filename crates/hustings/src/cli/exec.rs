@@ -1,5 +1,7 @@
 //! What the command line asks of an experiment whose nodes are outside programs.
 
+use hustings_emulator::About;
+
 use super::ScenarioFlags;
 use crate::{Error, Experiment, Plan, Protocol, Result, Scenario};
 
@@ -25,4 +27,13 @@ pub(super) fn plan<P: Protocol>(
         )));
     }
     Ok(plan)
+}
+
+/// The refusal of every command but `run`.
+pub(super) fn only_runs(about: &About) -> Error {
+    Error::invalid(format_args!(
+        "only `run` works with {}: its nodes are outside programs, which can be neither replayed \
+         nor copied; for faults drawn from a seed, use `run --chaos --seed N`",
+        about.name
+    ))
 }

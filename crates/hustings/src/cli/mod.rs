@@ -113,6 +113,7 @@ impl<P: Protocol> Offered for Experiment<P> {
     fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status> {
         match trial {
             Trial::Run(flags) => run::run(self, scenario, flags, terminal),
+            _ if self.is_hosted() => Err(exec::only_runs(self.about())),
             Trial::Sweep(flags) => {
                 sweep::sweep(Sweep::new(self, scenario, flags.runs), flags, terminal)
             }

@@ -35,7 +35,7 @@
 //! ```
 //!
 //! The feature `cli`, on by default, adds the command line and its dependencies. It includes the
-//! feature `exec`, which adds nodes that are outside programs.
+//! features `exec`, which adds nodes that are outside programs, and `plot`, which draws costs as SVG.
 
 #[cfg(feature = "cli")]
 mod cli;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use hustings_lab::{Explore, ExploreEnd, ExploreProgress, ExploreReport};
@@ -39,7 +39,7 @@ pub(super) fn explore<P: Protocol>(
     terminal: &Terminal,
 ) -> Result<Status> {
     files::keep_apart(&[flags.trace.as_deref()], &flags.scenario, scenario)?;
-    flags.trace.as_deref().map(check_place).transpose()?;
+    flags.trace.as_deref().map(files::check_place).transpose()?;
     let mut search = Explore::new(experiment, scenario)
         .interrupt(terminal.catch_interrupts())
         .progress(show_progress(terminal));
@@ -51,16 +51,6 @@ pub(super) fn explore<P: Protocol>(
     // This clears the progress.
     drop(search);
     show(&report, flags, terminal)
-}
-
-/// The trace is written only if there is a counterexample, but a slip in its path shows at once.
-fn check_place(path: &Path) -> Result<()> {
-    let cause = match () {
-        () if path.is_dir() => "it is a folder",
-        () if !path.with_file_name(".").is_dir() => "its folder does not exist",
-        () => return Ok(()),
-    };
-    Err(Error::invalid(format_args!("cannot write {}: {cause}", path.display())))
 }
 
 fn show_progress(terminal: &Terminal) -> impl Fn(ExploreProgress) + use<> {

@@ -38,3 +38,13 @@ pub(super) fn refuse_same(output: &Path, other: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+/// For a file that is written after long work, so that a slip in its path shows at once.
+pub(super) fn check_place(path: &Path) -> Result<()> {
+    let cause = match () {
+        () if path.is_dir() => "it is a folder",
+        () if !path.with_file_name(".").is_dir() => "its folder does not exist",
+        () => return Ok(()),
+    };
+    Err(Error::invalid(format_args!("cannot write {}: {cause}", path.display())))
+}

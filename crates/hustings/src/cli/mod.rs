@@ -97,7 +97,10 @@ impl Trial {
 /// An experiment, whatever its protocol's types.
 trait Offered {
     fn about(&self) -> &About;
-    fn series<'a>(&'a self, scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>) -> Series<'a>;
+    fn series<'a>(
+        &'a self,
+        scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>,
+    ) -> Result<Series<'a>>;
     fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status>;
 }
 
@@ -106,8 +109,14 @@ impl<P: Protocol> Offered for Experiment<P> {
         self.about()
     }
 
-    fn series<'a>(&'a self, scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>) -> Series<'a> {
-        Series::new(self, scenario)
+    fn series<'a>(
+        &'a self,
+        scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>,
+    ) -> Result<Series<'a>> {
+        if self.is_hosted() {
+            return Err(exec::only_runs(self.about()));
+        }
+        Ok(Series::new(self, scenario))
     }
 
     fn carry_out(&self, trial: &Trial, scenario: &Scenario, terminal: &Terminal) -> Result<Status> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use futures::executor::block_on;
-use hustings_emulator::{shell_word, show_duration};
+use hustings_emulator::show_duration;
 use tempfile::NamedTempFile;
 use tokio_util::sync::CancellationToken;
 
@@ -87,10 +87,7 @@ pub(super) fn run<P: Protocol>(
     let end = run.finish(pause)?;
     let mut report =
         if pause == Pause::Stepped { run.report(end) } else { run.explained_report(end)? };
-    if engine != Engine::Live {
-        let (name, flags) = (shell_word(&report.protocol), report.scenario.flags());
-        report.replay = terminal.command(format_args!("run {name} {flags}"));
-    }
+    report.replay = terminal.replay(&report);
     terminal.show(&report)?;
     trace_file.map(TraceFile::complete).transpose()?;
     Ok(end.into())

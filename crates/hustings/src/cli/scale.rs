@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser};
 use hustings_emulator::replace_file;
 
-use super::sweep::{replay, show_progress};
+use super::sweep::show_progress;
 use super::{Cli, ScenarioFlags, Status, Terminal, files};
 use crate::lab::{Scale, Series};
 use crate::{Engine, Error, Result, Scenario};
@@ -82,7 +82,7 @@ pub(super) fn scale(cli: &Cli, flags: &Flags, terminal: &Terminal) -> Result<Sta
     report
         .problems
         .iter_mut()
-        .for_each(|problem| problem.run.replay = replay(&problem.run, terminal));
+        .for_each(|problem| problem.run.replay = terminal.replay(&problem.run));
     terminal.show(&report)?;
     // Half a measurement does not take the place of an earlier whole one.
     if report.rows.len() == flags.sizes.len() * (1 + flags.versus.len()) {
@@ -108,15 +108,7 @@ impl Flags {
             let path = path.display();
             return Err(Error::invalid(format_args!("a plot is SVG, so {path} must end in .svg")));
         }
-        for path in self.plot.iter().chain(&self.csv) {
-            if path.is_dir() || !path.with_file_name(".").is_dir() {
-                let path = path.display();
-                return Err(Error::invalid(format_args!(
-                    "cannot write {path}: name a file in a folder that exists"
-                )));
-            }
-        }
-        Ok(())
+        self.plot.iter().chain(&self.csv).try_for_each(|path| files::check_place(path))
     }
 }
 
@@ -139,7 +131,7 @@ fn series<'a>(cli: &'a Cli, flags: &'a Flags, words: Option<&str>) -> Result<Ser
         Some(words) => format!("{name} {words}"),
         None => name.clone(),
     };
-    Ok(offered.series(Box::new(scenario)).label(label.trim()))
+    Ok(offered.series(Box::new(scenario))?.label(label.trim()))
 }
 
 /// Another protocol inherits only the settings that it has too.

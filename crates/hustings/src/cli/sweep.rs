@@ -7,7 +7,7 @@ use hustings_emulator::shell_word;
 
 use super::{ScenarioFlags, Status, Terminal};
 use crate::lab::{Progress, Sweep};
-use crate::{Engine, Report, Result};
+use crate::{Engine, Result};
 
 /// Run many seeds, and shrink the first failure of each check
 #[derive(Debug, Args)]
@@ -82,21 +82,12 @@ pub(super) fn sweep(sweep: Sweep<'_>, flags: &Flags, terminal: &Terminal) -> Res
             Some(path) if flags.engine != Engine::Live => {
                 terminal.command(format_args!("run {}", shell_word(&path.to_string_lossy())))
             }
-            _ => replay(&failure.smallest, terminal),
+            _ => terminal.replay(&failure.smallest),
         };
     }
-    report.first_stopped.iter_mut().for_each(|run| run.replay = replay(run, terminal));
+    report.first_stopped.iter_mut().for_each(|run| run.replay = terminal.replay(run));
     terminal.show(&report)?;
     Ok(Status::of(report.is_pass(), report.is_failure()))
-}
-
-/// The command that gives a run again, if one does.
-pub(super) fn replay(run: &Report, terminal: &Terminal) -> String {
-    let (name, flags) = (shell_word(&run.protocol), run.scenario.flags());
-    match run.engine {
-        Engine::Live => run.replay.clone(),
-        _ => terminal.command(format_args!("run {name} {flags}")),
-    }
 }
 
 pub(super) fn show_progress(terminal: &Terminal) -> impl Fn(Progress<'_>) + Sync + use<> {

@@ -12,7 +12,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::{End, Error, Result};
+use crate::{End, Engine, Error, Report, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Status {
@@ -74,6 +74,15 @@ impl Terminal {
     /// A command of this program that the user can paste. `words` must be quoted already.
     pub(super) fn command(&self, words: impl Display) -> String {
         format!("{} {words}", shell_word(&self.program))
+    }
+
+    /// The command that gives a run again, if one does.
+    pub(super) fn replay(&self, run: &Report) -> String {
+        let (name, flags) = (shell_word(&run.protocol), run.scenario.flags());
+        match run.engine {
+            Engine::Live => run.replay.clone(),
+            _ => self.command(format_args!("run {name} {flags}")),
+        }
     }
 
     /// From here on Ctrl-C cancels this token, and only a second one ends the process.

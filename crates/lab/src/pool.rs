@@ -138,6 +138,7 @@ struct Work<'a> {
 impl Work<'_> {
     /// One worker's share: its tally, and the seed that could not be run if it met one.
     fn share<T: Tally>(&self, mut tally: T) -> (T, Option<(u64, Error)>) {
+        let _guard = BarOnPanic(&self.bar);
         let mut runner = Runner::new(self.plan, self.pool.engine);
         let mut size = 1;
         while let Some(claim) = self.claim(size) {
@@ -186,5 +187,16 @@ impl Work<'_> {
 
     fn is_off(&self, place: u64) -> bool {
         self.is_barred(place) || self.pool.interrupt.is_cancelled()
+    }
+}
+
+/// A panic outside a run, as in an experiment's model, stops the other workers too.
+struct BarOnPanic<'a>(&'a AtomicU64);
+
+impl Drop for BarOnPanic<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.store(0, Relaxed);
+        }
     }
 }

@@ -24,6 +24,14 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(86, 180, 233),
     RGBColor(0, 0, 0),
 ];
+/// Outlines, so that series which coincide still show.
+const MARKERS: [&[(i32, i32)]; 5] = [
+    &[(-5, 0), (0, -5), (5, 0), (0, 5), (-5, 0)],
+    &[(-4, -4), (4, -4), (4, 4), (-4, 4), (-4, -4)],
+    &[(-5, 4), (0, -6), (5, 4), (-5, 4)],
+    &[(-5, -4), (0, 6), (5, -4), (-5, -4)],
+    &[(-5, -5), (5, 5), (0, 0), (-5, 5), (5, -5)],
+];
 const INK: RGBColor = RGBColor(50, 54, 60);
 const GRID: RGBColor = RGBColor(228, 230, 234);
 
@@ -67,14 +75,14 @@ impl ScaleReport {
 
     fn draw_key(&self, area: &Area<'_>) -> Drawn {
         let mut y = 4;
-        for (rows, colour) in self.by_series().zip(COLOURS.iter().cycle()) {
+        for (rows, (colour, marker)) in self.by_series().zip(styles()) {
             let label = rows[0].series.replace(char::is_control, " ");
             area.draw(&PathElement::new([(68, y + 6), (96, y + 6)], colour.stroke_width(2)))?;
-            area.draw(&Circle::new((82, y + 6), 3, colour.filled()))?;
+            area.draw(&(EmptyElement::at((82, y + 6)) + PathElement::new(marker, colour)))?;
             area.draw_text(&label, &text(17), (104, y))?;
             y += KEY_LINE as i32;
         }
-        let note = "solid: the mean; whisker: up to the worst run; dashed: the declared bound";
+        let note = "Solid: the mean. Whisker: up to the worst run. Dashed: the declared bound. The axes are logarithmic.";
         area.draw_text(note, &text(15), (68, y))
     }
 }
@@ -115,17 +123,22 @@ fn panel(area: &Area<'_>, title: &str, across: &str, series: &[Lines]) -> Drawn 
         .axis_style(INK)
         .bold_line_style(GRID)
         .draw()?;
-    for (Lines { mean, worst, bound }, colour) in series.iter().zip(COLOURS.iter().cycle()) {
+    for (Lines { mean, worst, bound }, (colour, marker)) in series.iter().zip(styles()) {
         chart.draw_series(DashedLineSeries::new(bound.clone(), 6, 5, colour.stroke_width(1)))?;
         chart.draw_series(bound.iter().map(|&at| Circle::new(at, 2, colour)))?;
         let whisker =
             |(&(x, mean), &(_, worst))| ErrorBar::new_vertical(x, mean, mean, worst, colour, 6);
         chart.draw_series(mean.iter().zip(worst).map(whisker))?;
+        chart.draw_series(LineSeries::new(mean.clone(), colour.stroke_width(2)))?;
         chart.draw_series(
-            LineSeries::new(mean.clone(), colour.filled().stroke_width(2)).point_size(3),
+            mean.iter().map(|&at| EmptyElement::at(at) + PathElement::new(marker, colour)),
         )?;
     }
     Ok(())
+}
+
+fn styles() -> impl Iterator<Item = (RGBColor, &'static [(i32, i32)])> {
+    COLOURS.into_iter().cycle().zip(MARKERS.into_iter().cycle())
 }
 
 fn text(size: u32) -> TextStyle<'static> {

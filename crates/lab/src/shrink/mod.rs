@@ -12,7 +12,7 @@ mod topology;
 
 use std::time::Duration;
 
-use hustings_emulator::Scenario;
+use hustings_emulator::{Report, Scenario};
 use tokio_util::sync::CancellationToken;
 
 use crate::subject::Subject;
@@ -38,10 +38,9 @@ pub(crate) struct Task<'a> {
     pub(crate) subject: &'a dyn Subject,
     /// The scenario that was swept, whose chaos may find the failure anew at a smaller size.
     pub(crate) swept: &'a Scenario,
-    /// The scenario of the run that failed, with what chaos drew written out.
-    pub(crate) failing: &'a Scenario,
+    pub(crate) failing: &'a Report,
     pub(crate) check: &'a str,
-    /// How many events that run had.
+    /// How many events the failing run had.
     pub(crate) events: u64,
     pub(crate) budget: Budget,
     pub(crate) interrupt: &'a CancellationToken,
@@ -57,7 +56,7 @@ pub(crate) struct Shrunk {
 
 pub(crate) fn shrink(task: Task<'_>) -> Shrunk {
     let Some((search, best)) = Search::begin(task) else {
-        let (scenario, events) = (task.failing.clone(), task.events);
+        let (scenario, events) = (task.failing.scenario.clone(), task.events);
         return Shrunk { scenario, events, runs: 0, is_cut_short: true };
     };
     let mut shrinker = Shrinker { search, best, gains: 0 };
@@ -81,12 +80,7 @@ struct Shrinker<'a> {
 impl Shrinker<'_> {
     fn run(&mut self) {
         // While faults are still drawn at random they fit any topology, so size comes first.
-        self.repeat(&[
-            Self::shrink_family,
-            Self::drop_faults,
-            Self::drop_starts,
-            Self::drop_inputs,
-        ]);
+        self.repeat(&[Self::shrink_family, Self::drop_faults]);
         self.repeat(&[
             Self::shrink_family,
             Self::drop_faults,

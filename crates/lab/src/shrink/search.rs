@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use hustings_emulator::{End, Engine, Scenario, Setup};
+use hustings_emulator::{End, Engine, NO_PANIC, Report, Scenario, Setup};
 
 use super::Task;
 use crate::subject::{AnyRun, Runner};
@@ -53,11 +53,11 @@ impl<'a> Search<'a> {
         if search.is_over() {
             return None;
         }
-        let run =
-            task.subject.plan(task.failing).ok()?.run(task.failing.seed, Engine::Direct).ok()?;
+        let failing = &task.failing.scenario;
+        let run = task.subject.plan(failing).ok()?.run(failing.seed, Engine::Direct).ok()?;
         let original = Case { events: task.events, ..Case::of(&*run) };
         search.stays_in_model = original.setup.standing.outside.is_empty();
-        search.needs_hope = !search.is_hopeless(task.failing);
+        search.needs_hope = !search.is_hopeless(failing);
         Some((search, original))
     }
 
@@ -82,8 +82,11 @@ impl<'a> Search<'a> {
         tries: Tries,
         is_better: &dyn Fn(&Case) -> bool,
     ) -> Option<Case> {
-        let mut hasher = DefaultHasher::new();
-        (scenario.flags(), tries).hash(&mut hasher);
+        // Among many seeds its own counts for little, and is no reason to ask again.
+        let seed = if tries == Tries::Many { 0 } else { scenario.seed };
+        let (flags, mut hasher) = (scenario.clone().seed(seed).flags(), DefaultHasher::new());
+        self.spend(flags.len() as u64 / 4);
+        (flags, tries).hash(&mut hasher);
         if self.passing.contains(&hasher.finish()) {
             return None;
         }
@@ -147,8 +150,18 @@ impl<'a> Search<'a> {
         let longest = self.task.events.saturating_mul(2).min(self.task.budget.events);
         let end = run.complete(|events| events > longest || self.task.interrupt.is_cancelled());
         self.spend(run.events());
-        matches!(end, Ok(Some(End::Failed))) && run.failed_checks().contains(&self.task.check)
+        matches!(end, Ok(Some(End::Failed)))
+            && run.failed_checks().contains(&self.task.check)
+            && (self.task.check != NO_PANIC
+                || gist_of_panic(&run.report(End::Failed)) == gist_of_panic(self.task.failing))
     }
+}
+
+/// Every panic fails the same check. The first words of its text, less any numbers, tell them apart.
+fn gist_of_panic(report: &Report) -> Option<String> {
+    let why = report.failed_checks().find(|check| check.name == NO_PANIC)?.why.as_ref()?;
+    let text = why.split_once(" with seed ")?.1.lines().next()?;
+    Some(text.chars().filter(|letter| letter.is_alphabetic()).take(20).collect())
 }
 
 impl Case {

@@ -111,11 +111,11 @@ impl Inquiry<'_> {
         failure
     }
 
-    pub(super) fn stopped(&self, Finding { report, events }: Finding) -> Report {
+    pub(super) fn stopped(&self, Finding { mut report, events }: Finding) -> Report {
         let is_retold = report.engine != Engine::Live && events <= LONGEST_RETOLD;
         let retold = is_retold.then(|| self.replay(&report).report(events)).flatten();
         let last_events = retold.map(|retold| retold.last_events);
-        let mut report = report;
+
         report.last_events = last_events.unwrap_or(report.last_events);
         report.replay = rust::replay(&report);
         report
@@ -124,7 +124,7 @@ impl Inquiry<'_> {
     /// Gives the number of events of the smallest run.
     fn shrink(&self, failure: &mut Failure, events: u64) -> u64 {
         let Self { subject, swept, budget, interrupt, .. } = *self;
-        let (failing, check) = (&failure.original.scenario, &failure.check);
+        let (failing, check) = (&failure.original, &failure.check);
         let shrunk = shrink(Task { subject, swept, failing, check, events, budget, interrupt });
         failure.shrink_runs = shrunk.runs;
         if self.interrupt.is_cancelled() {
@@ -151,8 +151,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { seed, check, original, smallest, .. } = self;
         writeln!(f, "seed {seed} fails `{check}`")?;
-        let verdict = smallest.failed_checks().find(|failed| failed.name == *check);
-        section(f, "why", verdict.and_then(|verdict| verdict.why.as_ref()))?;
+
         section(f, "UNSTABLE", self.repeat.lines())?;
         if smallest.scenario != original.scenario {
             let runs = counted(self.shrink_runs, "run");
@@ -161,6 +160,8 @@ impl fmt::Display for Failure {
             section(f, "shrunk", sizes)?;
         }
         section(f, "scenario", [smallest.scenario.flags()])?;
+        let verdict = smallest.failed_checks().find(|failed| failed.name == *check);
+        section(f, "why", verdict.and_then(|verdict| verdict.why.as_ref()))?;
         section(f, "model", &smallest.outside_model)?;
         last_events(f, smallest)?;
         section(f, "note", &self.notes)?;

@@ -106,12 +106,21 @@ impl Session {
         }
     }
 
-    /// Gives the answer to a request of the setup, or `None` if it takes longer than `wait`.
+    /// Gives the answer to a request of the setup, or `None` if none comes within `wait` of
+    /// the program reading it.
     async fn ask(&mut self, request: &Message, wait: Duration) -> Result<Option<Message>, Trouble> {
         let Self { life, process: Process { child, input, output, .. }, early, .. } = self;
         input.push(request);
-        let written = timeout(PATIENCE, input.flush()).await;
-        written.map_err(|_| Trouble::Did("does not read its input".to_owned()))??;
+        let unread = |_| {
+            let (kind, patience) = (request.body.kind(), show_duration(PATIENCE));
+            Trouble::Did(format!("did not answer `{kind}`: it has not read it after {patience}"))
+        };
+        timeout(PATIENCE, input.flush()).await.map_err(unread)??;
+        let silence = async {
+            timeout(PATIENCE, input.was_read()).await.map_err(unread)?;
+            sleep(wait).await;
+            Ok(None)
+        };
         let answer = async {
             loop {
                 match life.read(&output.next_line().await?)? {
@@ -124,7 +133,7 @@ impl Session {
             biased;
             answer = answer => answer,
             _ = child.wait() => Err(Trouble::Gone),
-            () = sleep(wait) => Ok(None),
+            silence = silence => silence,
         }
     }
 

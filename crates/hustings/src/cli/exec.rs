@@ -1,9 +1,13 @@
 //! What the command line asks of an experiment whose nodes are outside programs.
 
+use std::path::Path;
+
 use hustings_emulator::About;
 
-use super::ScenarioFlags;
+use super::{ScenarioFlags, files};
 use crate::{Error, Experiment, Plan, Protocol, Result, Scenario};
+
+const COMMAND: &str = "command";
 
 /// The plan of a run, with the folder of its programs written out so that `--save` keeps it.
 pub(super) fn plan<P: Protocol>(
@@ -15,7 +19,7 @@ pub(super) fn plan<P: Protocol>(
     let (about, mut scenario) = (experiment.about(), scenario.clone());
     if about.settings.iter().any(|setting| setting.key == Scenario::FOLDER) {
         // A command means what it would mean where it was written.
-        let file = flags.file().filter(|_| !flags.sets("command"));
+        let file = flags.file().filter(|_| !flags.sets(COMMAND));
         let folder = file.map_or(".".into(), |file| file.with_file_name(".").display().to_string());
         scenario.settings.entry(Scenario::FOLDER.to_owned()).or_insert(folder);
     }
@@ -27,6 +31,20 @@ pub(super) fn plan<P: Protocol>(
         )));
     }
     Ok(plan)
+}
+
+/// Refuses outputs that are files which the command names, such as its script.
+pub(super) fn keep_program_apart(outputs: &[Option<&Path>], scenario: &Scenario) -> Result<()> {
+    let [Some(command), Some(folder)] =
+        [COMMAND, Scenario::FOLDER].map(|key| scenario.settings.get(key))
+    else {
+        return Ok(());
+    };
+    for word in shlex::split(command).unwrap_or_default() {
+        let file = Path::new(folder).join(word);
+        outputs.iter().flatten().try_for_each(|output| files::refuse_same(output, &file))?;
+    }
+    Ok(())
 }
 
 /// The refusal of every command but `run`.

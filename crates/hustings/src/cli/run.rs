@@ -61,12 +61,14 @@ pub(super) fn run<P: Protocol>(
     flags: &Flags,
     terminal: &Terminal,
 ) -> Result<Status> {
-    files::keep_apart(&[flags.trace.as_deref(), flags.save.as_deref()], &flags.scenario, scenario)?;
+    let outputs = [flags.trace.as_deref(), flags.save.as_deref()];
+    files::keep_apart(&outputs, &flags.scenario, scenario)?;
     let engine = flags.engine(experiment)?;
     let plan = match experiment.is_hosted() {
         true => exec::plan(experiment, scenario, &flags.scenario, flags.console)?,
         false => Plan::new(experiment, scenario)?,
     };
+    exec::keep_program_apart(&outputs, plan.scenario())?;
     let mut run = Run::new(&plan, scenario.seed, engine)?;
     if let Some(path) = &flags.save {
         run.plan().scenario_of(run.setup()).save(path)?;

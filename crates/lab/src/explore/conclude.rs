@@ -39,11 +39,13 @@ pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<Explore
 fn passed(walk: &Walk<'_>, terms: &Terms<'_>) -> ExploreReport {
     let Setup { network, faults, standing, .. } = terms.setup;
     let check = |&name: &&str| {
-        let why = standing.excuse(name).map(str::to_owned);
+        let unanswered = "it asks how many messages were sent, which a state does not record";
+        let unanswered = walk.findings.unanswered.contains(name).then_some(unanswered);
+        let why = standing.excuse(name).or(unanswered).map(str::to_owned);
         Check { name: name.to_owned(), holds: why.is_none().then_some(true), why, node: None }
     };
     let is_marked = |name: &str| walk.space.seats.marked.contains(name);
-    let sometimes = walk.rare.iter().map(|rare| Reached {
+    let sometimes = walk.findings.rare.iter().map(|rare| Reached {
         name: rare.name.clone(),
         met: rare.is_met || (rare.is_mark && is_marked(&rare.name)),
     });

@@ -10,6 +10,7 @@ mod endless;
 mod intern;
 mod links;
 mod outside;
+mod quiet;
 mod report;
 mod seat;
 mod space;
@@ -23,8 +24,9 @@ use hustings_emulator::{Error, Experiment, Plan, Result, Scenario, Setup};
 use hustings_protocol::Protocol;
 use tokio_util::sync::CancellationToken;
 
+use quiet::{Findings, Rare};
 pub use report::{Counterexample, ExploreEnd, ExploreReport, Reached};
-use space::{Rare, Space};
+use space::Space;
 use subject::{Subject, Typed};
 use walk::Walk;
 
@@ -196,8 +198,9 @@ fn search(subject: &mut dyn Subject, terms: &Terms<'_>) -> Result<ExploreReport>
             is_mark: terms.marked_paths.contains(name),
             is_met: false,
         });
+        let findings = Findings { rare: rare.collect(), unanswered: Default::default() };
         let space = Space::new(subject, terms.setup, tracked.clone(), terms.options.most_bytes);
-        let mut walk = Walk::new(space, rare.collect(), terms.options);
+        let mut walk = Walk::new(space, findings, terms.options);
         match conclude::conclude(&mut walk, terms) {
             Ok(found) => return Ok(found),
             Err(Stop::Untracked(path)) => tracked.push(path),

@@ -3,7 +3,6 @@
 //! A state is a row of ids: one for the world outside, one for each node's seat, and one for what
 //! each link is carrying.
 
-use std::cell::RefCell;
 use std::time::Duration;
 
 use hustings_emulator::{Fate, Network, Scope, Setup};
@@ -14,8 +13,9 @@ use super::agenda::{self, Entry, Errand};
 use super::intern::Id;
 use super::links::{Choices, Lane, Queues, lanes};
 use super::outside::{Change, Outside, Outsides, entry};
+use super::quiet::{Asked, Findings, QuietState};
 use super::seat::{Outward, Seats, Stimulus};
-use super::subject::{Deed, Prompt, QuietState, Request, Subject};
+use super::subject::{Deed, Prompt, Request, Subject};
 
 const OUTSIDE: usize = 0;
 const SEATS: usize = 1;
@@ -32,14 +32,6 @@ pub(super) enum Move {
     Timer(NodeIndex, Id),
     /// The script is told that nothing is left to deliver.
     Quiet,
-}
-
-/// A `sometimes` check, and whether the search has met it.
-pub(super) struct Rare {
-    pub(super) name: String,
-    /// It only asks whether a handler has marked its name, which needs no quiet state.
-    pub(super) is_mark: bool,
-    pub(super) is_met: bool,
 }
 
 pub(super) struct Space<'a> {
@@ -276,22 +268,18 @@ impl<'a> Space<'a> {
         &self.outsides.all[state[OUTSIDE]].agenda
     }
 
-    /// Judges a state after which the run does not go on, and notes the `sometimes` checks it meets.
-    pub(super) fn judge_end(&self, state: &[Id], rare: &mut [Rare]) -> Result<(), Stop> {
+    /// Judges a state after which the run does not go on.
+    pub(super) fn judge_end(&self, state: &[Id], findings: &mut Findings) -> Result<(), Stop> {
         let (outside, tracked) = (&self.outsides.all[state[OUTSIDE]], &self.seats.tracked);
-        let asked = RefCell::default();
         let end = QuietState {
             seats: state[SEATS..self.first_lane].iter().map(|&id| &self.seats.all[id]).collect(),
             lanes: &self.lanes,
             inputs: outside.inputs,
             marks: outside.marks.iter().map(|&at| &*tracked[at as usize]).collect(),
-            asked: &asked,
+            asked: Asked::default(),
         };
-        let holds = self.subject.judge_end(&end, &mut |at, is_met| match &mut rare[at] {
-            Rare { is_mark: true, .. } => _ = asked.borrow_mut().pop(),
-            rare => rare.is_met |= is_met,
-        });
-        match asked.take().into_iter().find(|path| !tracked.contains(path)) {
+        let holds = self.subject.judge_end(&end, findings);
+        match end.asked.paths.take().into_iter().find(|path| !tracked.contains(path)) {
             Some(path) => Err(Stop::Untracked(path)),
             None => holds.then_some(()).ok_or(Stop::Failure),
         }

@@ -1,6 +1,5 @@
 //! The experiment under search, seen through numbers. Nothing else here is compiled for each protocol.
 
-use std::cell::RefCell;
 use std::hash::Hasher;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use rand::Rng;
 use super::SHOWN_EVENTS;
 use super::agenda::Errand;
 use super::intern::{Id, Interner};
-use super::links::Lane;
+use super::quiet::{Findings, QuietState};
 use super::seat::{Seat, Stimulus};
 
 /// Every call into the user's code goes through here, and any of them may panic.
@@ -29,8 +28,8 @@ pub(super) trait Subject {
     fn observe(&mut self, judge: Id, node: NodeIndex, output: Id, inputs: u64) -> Option<Id>;
     /// What the script remembers after a cue, and what it asks for. At first it remembers 0.
     fn cue(&mut self, script: Id, prompt: Prompt) -> (Id, Vec<(Duration, Request)>);
-    /// Whether every `finally` check holds. `note` is told of each `sometimes` check if it is met.
-    fn judge_end(&self, end: &QuietState<'_>, note: &mut dyn FnMut(usize, bool)) -> bool;
+    /// Whether every `finally` check holds.
+    fn judge_end(&self, end: &QuietState<'_>, findings: &mut Findings) -> bool;
     /// Takes a path on the emulator itself. `None` if that refuses a step.
     fn replay(&self, path: &[Stride], keeps_trace: bool) -> Result<Option<Replayed>>;
     /// Whether any handler has drawn a random number.
@@ -67,17 +66,6 @@ pub(super) enum Deed {
     Turn(NodeIndex, Stimulus),
     Crash(NodeIndex),
     Quiet,
-}
-
-/// A state in which nothing more can happen.
-pub(super) struct QuietState<'a> {
-    pub(super) seats: Vec<&'a Seat>,
-    pub(super) lanes: &'a [Lane],
-    pub(super) inputs: u64,
-    /// The paths that were marked, of those that the search is tracking.
-    pub(super) marks: Vec<&'a str>,
-    /// The paths that checks have asked about.
-    pub(super) asked: &'a RefCell<Vec<String>>,
 }
 
 pub(super) struct Typed<'a, P: Protocol> {
@@ -212,12 +200,16 @@ impl<P: Protocol> Subject for Typed<'_, P> {
         (self.scripts.id(Some(script)), requests)
     }
 
-    fn judge_end(&self, end: &QuietState<'_>, note: &mut dyn FnMut(usize, bool)) -> bool {
+    fn judge_end(&self, end: &QuietState<'_>, findings: &mut Findings) -> bool {
         let (experiment, ending) = (self.plan.experiment(), TypedEnd(self, end));
         let outcome = Outcome::new(&ending);
-        experiment.sometimes_met(&outcome).enumerate().for_each(|(at, is_met)| note(at, is_met));
-        let mut verdicts = experiment.judge_end(&outcome, |check| self.is_excused(check));
-        verdicts.all(|(_, verdict)| verdict.is_ok())
+        for (at, is_met) in experiment.sometimes_met(&outcome).enumerate() {
+            findings.note_rare(at, is_met, &end.asked);
+        }
+        experiment.judge_end(&outcome, |check| self.is_excused(check)).all(|(check, verdict)| {
+            findings.note_judged(check, &end.asked);
+            verdict.is_ok()
+        })
     }
 
     fn replay(&self, path: &[Stride], keeps_trace: bool) -> Result<Option<Replayed>> {
@@ -269,8 +261,13 @@ impl<P: Protocol> Ending<P> for TypedEnd<'_, P> {
         self.1.inputs
     }
 
+    fn sent(&self) -> Option<u64> {
+        self.1.asked.sent.set(true);
+        None
+    }
+
     fn is_marked(&self, path: &str) -> bool {
-        self.1.asked.borrow_mut().push(path.to_owned());
+        self.1.asked.paths.borrow_mut().push(path.to_owned());
         self.1.marks.contains(&path)
     }
 }

@@ -3,7 +3,8 @@
 use super::Stop;
 use super::endless::QUIET;
 use super::intern::Id;
-use super::space::{Rare, Space};
+use super::quiet::Findings;
+use super::space::Space;
 use super::states::States;
 use super::subject::Stride;
 use super::successors::{Successors, guarded};
@@ -22,7 +23,7 @@ pub(super) struct Walk<'a> {
     parents: Vec<Id>,
     /// For each state that has been expanded, its latest successor, or [`QUIET`].
     pub(super) onward: Vec<Id>,
-    pub(super) rare: Vec<Rare>,
+    pub(super) findings: Findings,
     pub(super) progress: ExploreProgress,
     pub(super) quiet_states: u64,
     /// The path to a failure, once there is one.
@@ -32,14 +33,14 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(space: Space<'a>, rare: Vec<Rare>, options: &'a Options<'a>) -> Self {
+    pub(super) fn new(space: Space<'a>, findings: Findings, options: &'a Options<'a>) -> Self {
         Self {
             states: States::new(space.width()),
             space,
             cursor: Successors::default(),
             parents: Vec::new(),
             onward: Vec::new(),
-            rare,
+            findings,
             progress: ExploreProgress::default(),
             quiet_states: 0,
             failure: Vec::new(),
@@ -76,7 +77,7 @@ impl<'a> Walk<'a> {
         while let Some(goes_on) = self.cursor.next(&mut self.space) {
             if !goes_on? {
                 self.quiet_states += 1;
-                guarded(|| self.space.judge_end(&self.cursor.state, &mut self.rare))?;
+                guarded(|| self.space.judge_end(&self.cursor.state, &mut self.findings))?;
                 return Ok(QUIET);
             }
             self.progress.transitions += 1;

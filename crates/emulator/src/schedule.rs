@@ -145,8 +145,9 @@ impl<T> Schedule<T> {
         Some(page * PAGE as u64 + (word * 64 + bit) as u64)
     }
 
+    /// The slot may be from before a [`reset`](Self::reset).
     pub(crate) fn get(&self, slot: Slot) -> Option<&T> {
-        self.entries[slot.0 as usize].item.as_ref()
+        self.entries.get(slot.0 as usize)?.item.as_ref()
     }
 
     /// Every waiting item, in no useful order.

@@ -65,7 +65,7 @@ fn endings<P: Protocol, T: Ord + Send + 'static>(
 }
 
 /// What the second node can have logged in the end.
-fn logs(experiment: Experiment<Toy>, scenario: &Scenario) -> Vec<Vec<u8>> {
+pub fn logs(experiment: Experiment<Toy>, scenario: &Scenario) -> Vec<Vec<u8>> {
     Vec::from_iter(endings(experiment, scenario, |end| end.node(NodeIndex(1)).log.clone()))
 }
 

@@ -8,7 +8,10 @@ use hustings::{
     Action, Cue, Event, Experiment, Explore, ExploreReport, Links, NodeIndex, Outcome, Scenario,
     Verdict, What, catalog, explore,
 };
+use hustings_tests::seeded;
+use proptest::prelude::*;
 
+use super::plain::Wire;
 use super::toy::{Toy, chatty, toy};
 use super::{on, pair, report};
 
@@ -72,6 +75,46 @@ fn a_panic_is_a_counterexample_wherever_it_is() {
         assert_eq!(failure(&found), ("no panic", steps));
         assert!(found.to_string().contains("not now"), "{found}");
     }
+}
+
+/// Sets, restarts and cancels timers, short and long, as its messages tell it to.
+fn fidget() -> Experiment<Toy> {
+    toy(|log, event, cx| match event {
+        Event::Start => [1, 2].into_iter().for_each(|n| cx.broadcast(n)),
+        Event::Message(_, 1) => (3..5).for_each(|n| cx.set_timer(MS * 99_u32.pow(n.into()), n)),
+        Event::Message(..) => {
+            cx.cancel_timer(3);
+            cx.set_timer(MS, 4);
+        }
+        Event::Timer(n) | Event::Input(n) => log.push(n),
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    /// The check fails in one ending alone, so the emulator must come to just that one.
+    #[test]
+    fn the_emulator_can_take_the_way_to_any_ending(
+        (loses, duplicates, reorders) in any::<(bool, bool, bool)>(),
+        pick in any::<prop::sample::Index>(),
+    ) {
+        let scenario = Wire { loses, duplicates, reorders }.on("path:2").start("0")?.input("1: 9")?;
+        let endings = super::states::logs(fidget(), &scenario);
+        let picked = pick.get(&endings).clone();
+        let picky = fidget().finally("any other", move |end| verdict(end.node(NodeIndex(1)).log != picked));
+        let found = report(&picky, &scenario);
+        prop_assert_eq!(failure(&found).0, "any other");
+    }
+}
+
+#[test]
+fn a_scripts_crash_at_the_start_is_part_of_a_counterexample() {
+    let scenario = on("hypercube:2", &["lose 1% 2 -- 3"]).set("ex-leader", "silent");
+    let found = report(&catalog::hypercube_election(), &scenario);
+    assert_eq!(failure(&found).0, "every node learns the leader");
+    let trace = found.counterexample.unwrap().trace.unwrap();
+    assert!(trace.transcript().contains("crash 0"), "{}", trace.transcript());
 }
 
 /// Returns every message. If a timer fires first, it stops.

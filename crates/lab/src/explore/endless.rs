@@ -12,6 +12,9 @@ pub(super) const QUIET: Id = Id::MAX;
 /// The walk has kept one successor of each state. Where no run can return to a state, following
 /// those settles everything. Only the states that they lead round in circles are expanded again.
 pub(super) fn nearest_trap(walk: &mut Walk<'_>) -> Result<Option<Id>, Stop> {
+    if walk.quiet_states == 0 {
+        return Ok(Some(0));
+    }
     let mut can_end = follow(&walk.onward);
     let (mut edges, mut freed) = (Vec::new(), Vec::new());
     for from in (0..).zip(&can_end).filter(|(_, can_end)| !**can_end).map(|(from, _)| from) {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use hustings_catalog::hypercube_election;
 use hustings_emulator::{End, Engine, Plan, Report, Result, Run, Scenario, Setup, Verb};
 use hustings_hypercube_election::HypercubeElection;
+use hustings_lab::{Sweep, explore};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -197,6 +198,22 @@ fn lossy_links(setup: &Setup) -> usize {
     let links = lossy.flat_map(|fault| fault.scope.links(&setup.network));
     let undirected = links.map(|link| link.min(setup.network.reverse(link)));
     undirected.collect::<BTreeSet<_>>().len()
+}
+
+#[test]
+fn chaos_breaks_no_variant_and_reaches_every_rare_path() -> Result<()> {
+    for combination in COMBINATIONS {
+        let scenario = cube_of(combination, 4).set("elections", 2).chaos();
+        assert_eq!(Sweep::new(&hypercube_election(), &scenario, 300).strict().run()?.runs, 300);
+    }
+    Ok(())
+}
+
+#[test]
+fn no_order_of_events_breaks_a_2_cube_with_a_dead_link() -> Result<()> {
+    let scenario = cube(2).set("elections", 2).fault("cut 1 -- 3")?;
+    assert!(explore(&hypercube_election(), &scenario)?.complete);
+    Ok(())
 }
 
 #[test]

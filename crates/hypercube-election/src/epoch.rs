@@ -76,7 +76,10 @@ impl From<Candidate> for Best {
 
 impl fmt::Debug for Best {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.candidate().fmt(f)
+        match self.candidate() {
+            Some(Candidate { id, position }) => write!(f, "id {id} at {position}"),
+            None => f.write_str("nobody"),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What travels on a link.
 
+use std::fmt;
 use std::ops::Not;
 
 use serde::{Serialize, Serializer};
@@ -13,7 +14,7 @@ use crate::{paper, rings};
 ///
 /// Its kind is Election, Auth, Exchange, Leader, Check or Ack in the paper's variant, and Wake, Ask,
 /// Scan, Report, Leader, Tour or Ack in the rings. It keeps its kind while it is relayed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Message {
     pub(crate) note: Note,
     pub(crate) failed_winners: FailedWinners,
@@ -35,6 +36,27 @@ impl Message {
             Note::Paper(note) => note.kind.name(),
             Note::Rings(note) => note.kind.name(),
         }
+    }
+}
+
+/// Short enough for a line of a failure's story.
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct(self.kind());
+        match self.note {
+            Note::Paper(paper::Note { kind, step, detour }) => {
+                kind.answers().map(|of| fields.field("of", &of));
+                fields.field("step", &step);
+                detour.map(|leg| fields.field("detour", &leg));
+            }
+            Note::Rings(rings::Note { kind, from, sprayed }) => {
+                kind.answers().map(|of| fields.field("of", &of));
+                fields.field("from", &from.0).field("sprayed", &sprayed);
+            }
+        }
+        fields.field("epoch", &self.failed_winners.epoch().0).field("best", &self.best);
+        self.route.map(|route| fields.field("route", &route));
+        fields.finish()
     }
 }
 

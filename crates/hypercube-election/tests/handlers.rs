@@ -115,6 +115,10 @@ fn a_timeout_sends_a_copy_round_the_link_and_a_late_ack_still_counts() {
     assert_eq!(zero.0, asleep, "a relay does not look at the message");
     assert_eq!(json!(answer.on(0))["of"], "Election");
     assert_eq!(json!(answer.on(0))["detour"], "out");
+    assert_eq!(
+        format!("{:?}", answer.on(0)),
+        r#"Ack { of: "Election", step: Link(2), detour: Out, epoch: 1, best: id 103 at 3 }"#
+    );
 
     let counted = one.hear(&late_ack, 1);
     assert_eq!(counted.sent(), [(0, "Exchange")]);

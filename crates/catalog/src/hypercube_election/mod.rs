@@ -5,10 +5,9 @@ mod checks;
 mod model;
 mod script;
 
-use std::num::NonZero;
 use std::time::Duration;
 
-use hustings_emulator::{Experiment, Network, Result, Settings, Verdict, parse_duration};
+use hustings_emulator::{Error, Experiment, Network, Result, Settings, Verdict, parse_duration};
 use hustings_hypercube_election::{
     self as protocol, Epoch, ExLeader, HypercubeElection, Position, Variant, marks,
 };
@@ -70,12 +69,11 @@ impl Terms {
             [("paper", Variant::Paper), ("rings", Variant::Rings)],
             "the paper's three phases, or rings, which send less and survive more faulty links",
         )?;
-        let elections: NonZero<u32> = settings.get(
-            "elections",
-            NonZero::<u32>::MIN,
-            "how many; each winner fails in turn",
-        )?;
-        let (failed, last) = (NodeIndex(failed), Epoch(elections.get()));
+        let elections = settings.get("elections", 1, "how many; each winner fails in turn")?;
+        if elections == 0 {
+            return Err(Error::invalid("setting `elections=0`: there must be at least one"));
+        }
+        let (failed, last) = (NodeIndex(failed), Epoch(elections));
         Ok(Self { failed, timeout, ex_leader, variant, last })
     }
 

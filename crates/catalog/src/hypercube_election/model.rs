@@ -56,8 +56,10 @@ fn link_assumption(terms: Terms, faulty_links: u32) -> String {
         (Variant::Paper, _) if faulty_links == 1 => {
             "`variant=rings` survives more in a larger cube"
         }
-        (_, ExLeader::Relay) => "there must be fewer such links than dimensions",
-        (_, ExLeader::Silent) => "with the crashed leaders, there must be fewer than dimensions",
+        (_, ExLeader::Relay) => "a cube of dimension d survives at most d - 1",
+        (_, ExLeader::Silent) => {
+            "a cube of dimension d survives at most d - 1 such links and crashed leaders together"
+        }
     };
     format!("{limit}; {why}")
 }

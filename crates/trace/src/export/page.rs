@@ -10,7 +10,7 @@ macro_rules! viewer_files {
 }
 
 const PAGE: &str = include_str!("../../viewer/src/page.html");
-const STYLE: &str = include_str!("../../viewer/src/style.css");
+const STYLES: &[&str] = &viewer_files!["controls.css", "page.css"];
 /// They become one module, so their top-level names must differ, and the one that runs comes last.
 const MODULES: &[&str] = &viewer_files![
     "arrows.js",
@@ -43,7 +43,7 @@ const MODULES: &[&str] = &viewer_files![
 pub(super) fn write(data: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
     for line in PAGE.lines() {
         match line.trim() {
-            "<!-- style -->" => writeln!(out, "<style>\n{STYLE}</style>")?,
+            "<!-- style -->" => writeln!(out, "<style>\n{}</style>", STYLES.concat())?,
             "<!-- data -->" => {
                 write!(out, r#"<script id="data" type="application/json">"#)?;
                 data.serialize(&mut Serializer::with_formatter(&mut *out, InScript))?;

@@ -17,7 +17,10 @@ const LONGEST_CHAIN = 300;
 /** @type {Weight} */
 const BOLD = { alpha: 1, width: 2.4, head: 9, dashes: false };
 
-/** Dims what is not lit, and draws the selected item's chain on top. @param {Pen} pen @param {Store} store @param {Item[]} items */
+/**
+ * Dims what is not lit, and draws the selected item's chain on top.
+ * @param {Pen} pen @param {Store} store @param {Item[]} items
+ */
 export function paintItems(pen, store, items) {
   const { lit, view, hiddenKinds } = store;
   const [bright, dim] = [1, 0].map((is) => items.filter((item) => (lit?.[item.index] ?? 1) === is));
@@ -40,7 +43,10 @@ export function paintItems(pen, store, items) {
   paintLabels(pen, store, chain, bright);
 }
 
-/** The more arrows there are to a thousand square pixels, the lighter each is. @param {number} crowd @returns {Weight} */
+/**
+ * The more arrows there are to a thousand square pixels, the lighter each is.
+ * @param {number} crowd @returns {Weight}
+ */
 function weightFor(crowd) {
   return {
     alpha: clamp(1.25 / Math.sqrt(crowd), 0.2, 0.95),
@@ -69,7 +75,10 @@ function paintSymbols(pen, store, items, alpha) {
   pen.globalAlpha = 1;
 }
 
-/** A message's segment without what lies far off the screen, which dashes would be slow to cross. @param {Store} store @param {Item} item @returns {Segment} */
+/**
+ * A message's segment without what lies far off the screen, which dashes would be slow to cross.
+ * @param {Store} store @param {Item} item @returns {Segment}
+ */
 function cropped(store, item) {
   const [x0, y0, x1, y1] = segmentOf(store, item);
   const [left, right] = [store.view.left - 40, store.view.left + store.view.width + 40];
@@ -93,14 +102,20 @@ function paintArrow(pen, message, segment, { width, head, dashes }) {
     drawDisc(pen, segment[2], segment[3], 3.5, colours.card, colour);
 }
 
-/** A mark, or the cross of a dropped message. @param {Pen} pen @param {Store} store @param {Item} item @param {number} size */
+/**
+ * A mark, or the cross of a dropped message.
+ * @param {Pen} pen @param {Store} store @param {Item} item @param {number} size
+ */
 function paintSymbol(pen, store, item, size) {
   const [, , x, y] = segmentOf(store, item);
   if (item.type !== "message") drawMark(pen, item.type, x, y, size);
   else if (item.dropped !== null) drawCross(pen, x, y, Math.max(2.5, 0.85 * size));
 }
 
-/** One item, so that it stands out from any crowd. @param {Pen} pen @param {Store} store @param {Item} item */
+/**
+ * One item, so that it stands out from any crowd.
+ * @param {Pen} pen @param {Store} store @param {Item} item
+ */
 export function paintBold(pen, store, item) {
   const segment = cropped(store, item);
   const chosen = item === store.selected;
@@ -121,7 +136,10 @@ export function paintBold(pen, store, item) {
   paintSymbol(pen, store, item, 5.5);
 }
 
-/** Writes out values and bodies where there is room. @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright */
+/**
+ * Writes out values and bodies where there is room.
+ * @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright
+ */
 function paintLabels(pen, store, chain, bright) {
   const { left, top, width, height } = store.view;
   const labels = new Labels(pen, [left, top, left + width, top + height]);

@@ -58,7 +58,10 @@ export class Axis {
   }
 }
 
-/** Each time at which something happens, once. @param {Run} run @param {number} first @param {number} last */
+/**
+ * Each time at which something happens, once.
+ * @param {Run} run @param {number} first @param {number} last
+ */
 function instants({ items, faults }, first, last) {
   const times = [first, last];
   for (const item of items) {

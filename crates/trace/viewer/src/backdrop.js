@@ -29,7 +29,10 @@ export class Backdrop {
     this.longest = titles.sort((a, b) => b.length - a.length).slice(0, 20);
   }
 
-  /** Gives the plot what the names, the ruler and the faults' bars leave. @param {Pen} pen @param {number} width @param {number} height */
+  /**
+   * Gives the plot what the names, the ruler and the faults' bars leave.
+   * @param {Pen} pen @param {number} width @param {number} height
+   */
   arrange(pen, width, height) {
     const { view } = this.store;
     setFont(pen, 12, 600);
@@ -89,7 +92,10 @@ export class Backdrop {
     return [left, right].map((x) => clamp(x, view.left - 8, view.left + view.width + 8));
   }
 
-  /** Every lane in view or, if they lie closer than `room`, evenly spaced ones. @param {number} room */
+  /**
+   * Every lane in view or, if they lie closer than `room`, evenly spaced ones.
+   * @param {number} room
+   */
   *#lanes(room) {
     const { view } = this.store;
     const [first, last] = view.laneRange;
@@ -206,7 +212,10 @@ export class Backdrop {
  * @typedef {{fault: Fault, row: number, above: number[], below: number[]}} Band
  */
 
-/** Puts each fault in the row that has been free the longest. @param {Fault[]} faults @param {number[]} order @returns {Band[]} */
+/**
+ * Puts each fault in the row that has been free the longest.
+ * @param {Fault[]} faults @param {number[]} order @returns {Band[]}
+ */
 function stack(faults, order) {
   const lane = invert(order, order.length);
   /** @type {number[]} */

@@ -110,7 +110,10 @@ export function bindCommands(store, timeline) {
   });
 }
 
-/** Whether the focused control has its own use for a key. Escape leaves a text box. @param {KeyboardEvent} event */
+/**
+ * Whether the focused control has its own use for a key. Escape leaves a text box.
+ * @param {KeyboardEvent} event
+ */
 function belongsToControl({ target, key }) {
   if (!(target instanceof HTMLElement)) return false;
   if (target.matches(".field input")) {

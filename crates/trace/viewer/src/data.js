@@ -45,7 +45,8 @@
  * @property {number} line Its line in the trace, which orders the events of one instant.
  * @property {string} text A body or a value, as JSON, or the name of a timer or a check.
  * @property {Item | null} cause What its node was handling.
- * @property {number} x0 Where it begins on the axis.
+ * @property {number} x0 Where it begins on the axis. NaN at first: after a 0, the engine would have to
+ *   rebuild every object to hold a fraction.
  * @property {number} x1 Where it ends on the axis.
  */
 
@@ -105,9 +106,12 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
   };
 }
 
-/** @param {Mark["type"]} type @param {number} node @param {number} t @param {number} line @param {string} text @returns {Mark} */
+/**
+ * @param {Mark["type"]} type @param {number} node @param {number} t @param {number} line
+ * @param {string} text @returns {Mark}
+ */
 function markOf(type, node, t, line, text) {
-  return { type, index: 0, node, t, line, text, cause: null, x0: 0, x1: 0 };
+  return { type, index: 0, node, t, line, text, cause: null, x0: NaN, x1: NaN };
 }
 
 /** @param {MessageRow} row @param {Kind} kind @param {string[]} texts @returns {Message} */
@@ -121,8 +125,8 @@ function unpackMessage([number, original, node, to, , body, t, line, landing], k
     line,
     text: texts[body],
     cause: null,
-    x0: 0,
-    x1: 0,
+    x0: NaN,
+    x1: NaN,
     number,
     original,
     to,

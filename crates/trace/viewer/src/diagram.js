@@ -58,9 +58,12 @@ export class Diagram {
     this.#report(items, drawn);
 
     clearTimeout(this.#restTimer);
-    if (drawn !== items && budget < BUDGET.resting) {
+    if (drawn === items || budget === BUDGET.resting) return;
+    // Counted from the next frame, or a slow frame would pass for a rest and slow the next one too.
+    requestAnimationFrame(() => {
+      clearTimeout(this.#restTimer);
       this.#restTimer = window.setTimeout(() => this.#paint(BUDGET.resting), REST_MS);
-    }
+    });
   }
 
   /** @param {Item[]} items @param {Item[]} drawn */

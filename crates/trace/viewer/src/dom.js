@@ -30,7 +30,10 @@ export function inputById(id) {
   return /** @type {HTMLInputElement} */ (byId(id));
 }
 
-/** Shows some lines beside the pointer, or nothing. @param {MouseEvent} [at] @param {string[]} lines */
+/**
+ * Shows some lines beside the pointer, or nothing.
+ * @param {MouseEvent} [at] @param {string[]} lines
+ */
 export function showTooltip(at, ...lines) {
   const tooltip = byId("tooltip");
   tooltip.hidden = lines.length === 0;

@@ -43,7 +43,10 @@ function centreOf(points) {
   return { x: mean("x"), y: mean("y") };
 }
 
-/** Flattens the globe, cut at the widest gap between nodes. @param {NetNode[]} nodes @returns {(Point | null)[]} */
+/**
+ * Flattens the globe, cut at the widest gap between nodes.
+ * @param {NetNode[]} nodes @returns {(Point | null)[]}
+ */
 function project(nodes) {
   const longitudes = nodes.flatMap((node) => node.longitude ?? []).sort((a, b) => a - b);
   const gaps = longitudes.map(
@@ -60,7 +63,10 @@ function project(nodes) {
   });
 }
 
-/** Puts each node without coordinates amid its neighbours. @param {(Point | null)[]} given @param {number[][]} neighbours */
+/**
+ * Puts each node without coordinates amid its neighbours.
+ * @param {(Point | null)[]} given @param {number[][]} neighbours
+ */
 function fillIn(given, neighbours) {
   const centre = centreOf(given.filter((point) => point !== null));
   const points = given.map((point) => point ?? centre);
@@ -72,7 +78,10 @@ function fillIn(given, neighbours) {
   return points;
 }
 
-/** How many links lie between a node and each other. @param {number[][]} neighbours @param {number} source */
+/**
+ * How many links lie between a node and each other.
+ * @param {number[][]} neighbours @param {number} source
+ */
 function hopsFrom(neighbours, source) {
   const hops = new Int32Array(neighbours.length).fill(-1);
   const queue = [source];
@@ -100,26 +109,36 @@ function relax(neighbours) {
   const hops = pivots.map((pivot) => hopsFrom(neighbours, pivot));
   const widest = extent(hops.map((row) => extent(row)[1]))[1] + 1;
   const points = neighbours.map((_, i) => ({ x: scatter(2 * i + n), y: scatter(2 * i + n + 1) }));
-  const rounds = n > 5000 ? 12 : 60;
+  const rounds = n > 5000 ? 12 : n > 200 ? 30 : 60;
   for (let round = 0, draw = 0; round < rounds; round++) {
     const rate = widest ** 2 * (0.02 / widest ** 2) ** (round / (rounds - 1));
     for (let turn = 0; turn < count; turn++) {
       for (let node = 0; node < n; node++) {
         const k = Math.floor(scatter(draw++) * count);
-        const [point, pivot, ideal] = [points[node], points[pivots[k]], hops[k][node]];
-        if (ideal === 0) continue;
-        const [dx, dy] = [point.x - pivot.x, point.y - pivot.y];
-        const length = Math.sqrt(dx * dx + dy * dy) || 1;
-        const pull = (Math.min(1, rate / ideal ** 2) * (length - ideal)) / length / 2;
-        point.x -= pull * dx;
-        point.y -= pull * dy;
+        if (hops[k][node] > 0) nudgeToward(points[node], points[pivots[k]], hops[k][node], rate);
       }
     }
   }
   return points;
 }
 
-/** Turns a drawing so that it is wide and not tall, with the first node at the top left. @param {Point[]} points */
+/**
+ * Moves a point towards its ideal distance from another.
+ * @param {Point} point @param {Point} pivot @param {number} ideal @param {number} rate
+ */
+function nudgeToward(point, pivot, ideal, rate) {
+  const dx = point.x - pivot.x;
+  const dy = point.y - pivot.y;
+  const length = Math.sqrt(dx * dx + dy * dy) || 1;
+  const pull = (Math.min(1, rate / (ideal * ideal)) * (length - ideal)) / length / 2;
+  point.x -= pull * dx;
+  point.y -= pull * dy;
+}
+
+/**
+ * Turns a drawing so that it is wide and not tall, with the first node at the top left.
+ * @param {Point[]} points
+ */
 function level(points) {
   const centre = centreOf(points);
   let [wide, skew] = [0, 0];
@@ -151,7 +170,10 @@ function separate(points) {
   });
 }
 
-/** Pushes points apart where they are closer than `room`. @param {Point[]} points @param {number} room */
+/**
+ * Pushes points apart where they are closer than `room`.
+ * @param {Point[]} points @param {number} room
+ */
 export function keepApart(points, room) {
   for (let round = 0; round < 20; round++) {
     points.forEach((a, i) => {

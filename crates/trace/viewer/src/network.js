@@ -50,7 +50,10 @@ export class Network {
     });
   }
 
-  /** Zooms around a point, and then pans. @param {number} factor @param {Point} at @param {number} dx @param {number} dy */
+  /**
+   * Zooms around a point, and then pans.
+   * @param {number} factor @param {Point} at @param {number} dx @param {number} dy
+   */
   #aim(factor, at, dx, dy) {
     const before = this.#camera;
     const zoom = clamp(before.zoom * factor, 1, 200);
@@ -148,7 +151,10 @@ export class Network {
     }
   }
 
-  /** A point on a link, set to the right of it. @param {number} a @param {number} b @param {number} share @param {number} aside */
+  /**
+   * A point on a link, set to the right of it.
+   * @param {number} a @param {number} b @param {number} share @param {number} aside
+   */
   #along(a, b, share, aside) {
     const [from, to] = [this.#points[a], this.#points[b]];
     const length = distance(from, to) || 1;
@@ -173,7 +179,7 @@ export class Network {
     this.#dots = thin(messages, MOST_DOTS, store).map((message) => {
       const share = progressOf(run, message, now);
       const { x, y } = this.#along(message.node, message.to, share, 0.8 * size);
-      pen.globalAlpha = lit && !lit[message.index] ? 0.45 : 1;
+      pen.globalAlpha = lit && !lit[message.index] ? 0.7 : 1;
       if ((message.landed ?? Infinity) <= now) {
         drawCross(pen, x, y, 0.8 * size);
       } else {

@@ -64,7 +64,7 @@ export class NodePainter {
   /** @param {Pen} pen @param {number} node @param {Point} at @param {number} radius */
   #paintRunning(pen, node, { x, y }, radius) {
     const tone = this.#toneOf(node);
-    if (radius < 3) drawDisc(pen, x, y, radius, tone ?? colours.muted);
+    if (radius < 3) drawDisc(pen, x, y, radius, tone ?? colours.lane);
     else drawDisc(pen, x, y, radius, tone ?? colours.card, tone ?? colours.muted);
     if (radius < LEGIBLE || !this.#nameFits(node)) return;
     setFont(pen, radius - 0.5, 600);
@@ -73,7 +73,10 @@ export class NodePainter {
     pen.fillText(this.store.run.nodes[node].name, x, y + 0.5);
   }
 
-  /** A node is filled once it has an output, in a colour that tells whether that is the consensus. @param {number} node */
+  /**
+   * A node is filled once it has an output, in a colour that tells whether that is the consensus.
+   * @param {number} node
+   */
   #toneOf(node) {
     const { consensus } = this.outputs;
     const output = this.outputs.latest(node, this.store.now);
@@ -120,7 +123,10 @@ export class NodePainter {
     }
   }
 
-  /** The places for a node's label, those furthest from its links first. @param {Stage} stage @param {number} node */
+  /**
+   * The places for a node's label, those furthest from its links first.
+   * @param {Stage} stage @param {number} node
+   */
   #around({ points, radius }, node) {
     const { x, y } = points[node];
     const links = this.neighbours[node].map((n) => Math.atan2(points[n].y - y, points[n].x - x));

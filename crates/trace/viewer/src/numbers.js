@@ -24,7 +24,10 @@ export function firstIndex(length, passes) {
   return low;
 }
 
-/** A number in [0, 1) that looks random, and is always the same for one integer. @param {number} n */
+/**
+ * A number in [0, 1) that looks random, and is always the same for one integer.
+ * @param {number} n
+ */
 export function scatter(n) {
   n = Math.imul(n ^ (n >>> 16) ^ 0x9e3779b9, 0x21f0aaad);
   n = Math.imul(n ^ (n >>> 15), 0x735a2d97);
@@ -47,7 +50,10 @@ export function roundStep(least) {
   return power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
 }
 
-/** Where each number below `length` stands in a list, or -1. @param {number[]} list @param {number} length */
+/**
+ * Where each number below `length` stands in a list, or -1.
+ * @param {number[]} list @param {number} length
+ */
 export function invert(list, length) {
   const places = new Int32Array(length).fill(-1);
   list.forEach((value, place) => (places[value] = place));

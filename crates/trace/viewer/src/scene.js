@@ -63,7 +63,10 @@ export function segmentOf({ view, laneOf }, item) {
   return [x0, y, Math.max(x1, x0 + 6), target - short];
 }
 
-/** The item under the pointer; marks and what is lit come first. @param {Store} store @param {Item[]} items @param {Point} at */
+/**
+ * The item under the pointer; marks and what is lit come first.
+ * @param {Store} store @param {Item[]} items @param {Point} at
+ */
 export function pick(store, items, at) {
   let [best, least] = [/** @type {Item | null} */ (null), Infinity];
   for (const item of items) {

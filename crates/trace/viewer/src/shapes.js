@@ -21,7 +21,10 @@ export function drawLine(pen, ...[x0, y0, x1, y1]) {
   pen.stroke();
 }
 
-/** @param {Pen} pen @param {number} x @param {number} y @param {number} radius @param {string} fill @param {string} [outline] */
+/**
+ * @param {Pen} pen @param {number} x @param {number} y @param {number} radius @param {string} fill
+ * @param {string} [outline]
+ */
 export function drawDisc(pen, x, y, radius, fill, outline) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);
@@ -47,7 +50,10 @@ function fillPolygon(pen, ...corners) {
   pen.fill();
 }
 
-/** An arrowhead at the end of a segment. @param {Pen} pen @param {Segment} segment @param {number} size */
+/**
+ * An arrowhead at the end of a segment.
+ * @param {Pen} pen @param {Segment} segment @param {number} size
+ */
 export function drawHead(pen, [x0, y0, x, y], size) {
   const scale = size / (Math.hypot(x - x0, y - y0) || 1);
   const [dx, dy] = [(x - x0) * scale, (y - y0) * scale];
@@ -59,7 +65,9 @@ export function drawHead(pen, [x0, y0, x, y], size) {
   );
 }
 
-/** @param {Pen} pen @param {Mark["type"]} type @param {number} x @param {number} y @param {number} r */
+/**
+ * @param {Pen} pen @param {Mark["type"]} type @param {number} x @param {number} y @param {number} r
+ */
 export function drawMark(pen, type, x, y, r) {
   pen.lineWidth = r / 3.5;
   pen.fillStyle = type === "output" ? colours.ink : colours.muted;

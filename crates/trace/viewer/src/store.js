@@ -75,7 +75,10 @@ export class Store {
     }
   }
 
-  /** The shown items that lie at least partly between two positions. @param {number} from @param {number} to */
+  /**
+   * The shown items that lie at least partly between two positions.
+   * @param {number} from @param {number} to
+   */
   between(from, to) {
     const { shown } = this;
     const found = [];
@@ -121,7 +124,10 @@ export class Store {
     else this.#relight();
   }
 
-  /** Selects an item, and brings the clock and the view to it. @param {Item | null | undefined} item */
+  /**
+   * Selects an item, and brings the clock and the view to it.
+   * @param {Item | null | undefined} item
+   */
   visit(item, reveal = true) {
     if (!item) return;
     this.select(item);
@@ -133,7 +139,10 @@ export class Store {
     if (reveal) this.move((view) => view.reveal(this.axis.position(t), this.laneOf[item.node]));
   }
 
-  /** Visits the next or the previous match, or event if nothing is sought. @param {1 | -1} direction */
+  /**
+   * Visits the next or the previous match, or event if nothing is sought.
+   * @param {1 | -1} direction
+   */
   step(direction) {
     const list = this.query ? this.matches : this.shown;
     const from = this.selected?.index ?? (direction > 0 ? -1 : Infinity);
@@ -174,7 +183,10 @@ export class Store {
     this.move((view) => view.frame(this.axis.position(from), this.axis.position(to)));
   }
 
-  /** Zooms around the selection if it is in view, and else around the middle. @param {number} factor */
+  /**
+   * Zooms around the selection if it is in view, and else around the middle.
+   * @param {number} factor
+   */
   zoom(factor) {
     const { view, selected, laneOf } = this;
     const seen = selected && selected.x0 >= view.from && selected.x0 <= view.to;

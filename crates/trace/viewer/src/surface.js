@@ -3,7 +3,10 @@
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {{x: number, y: number}} Point */
 
-/** Gives a canvas a size in CSS pixels, sharp on any screen, and wipes it. @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
+/**
+ * Gives a canvas a size in CSS pixels, sharp on any screen, and wipes it.
+ * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
+ */
 export function freshPen(canvas, width, height) {
   const pixels = [width, height].map((length) => Math.round(length * devicePixelRatio));
   if (canvas.width !== pixels[0] || canvas.height !== pixels[1])
@@ -23,10 +26,10 @@ export class Surface {
   /** @param {HTMLElement} parent @param {() => void} resized */
   constructor(parent, resized) {
     parent.append(this.canvas);
-    const measure = () => ([this.width, this.height] = [parent.clientWidth, parent.clientHeight]);
-    measure();
+    [this.width, this.height] = [parent.clientWidth, parent.clientHeight];
     new ResizeObserver(() => {
-      measure();
+      if (this.width === parent.clientWidth && this.height === parent.clientHeight) return;
+      [this.width, this.height] = [parent.clientWidth, parent.clientHeight];
       resized();
     }).observe(parent);
   }

@@ -85,7 +85,10 @@ export class Viewport {
     this.pan(x - this.x(position), y - this.y(lane));
   }
 
-  /** Shows the stretch between two positions, and all lanes. @param {number} from @param {number} to */
+  /**
+   * Shows the stretch between two positions, and all lanes.
+   * @param {number} from @param {number} to
+   */
   frame(from, to) {
     this.span = Math.max(this.finest, (to - from) * (1 + 2 * MARGIN));
     this.from = (from + to - this.span) / 2;

@@ -37,7 +37,10 @@ export function valueText(json) {
   );
 }
 
-/** A value without its braces, and with only the fields that fit. @param {string} json @param {number} length */
+/**
+ * A value without its braces, and with only the fields that fit.
+ * @param {string} json @param {number} length
+ */
 export function briefText(json, length) {
   const text = valueText(json.slice(0, 4 * length)).replace(/^\{(?!\})(.*?)\}?$/, "$1");
   const comma = text.lastIndexOf(", ", length - 2);
@@ -96,7 +99,10 @@ export function endText({ verdict, ended }) {
   return `${how.get(verdict?.end) ?? "Ended"} at ${timeText(ended)}`;
 }
 
-/** Whose ids some text mentions, since a node knows no other name for its peers. @param {Run} run @param {string} text */
+/**
+ * Whose ids some text mentions, since a node knows no other name for its peers.
+ * @param {Run} run @param {string} text
+ */
 export function idsText({ nodes }, text) {
   const numbers = new Set(text.match(/(?<![\w.-])\d+(?![\w.])/g)?.map(Number));
   const named = nodes.filter((node) => numbers.has(node.id)).slice(0, 4);

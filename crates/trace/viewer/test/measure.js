@@ -1,27 +1,45 @@
 // Times the opening and the panning of a page: `node test/measure.js run.html`.
+//
+// Processor time, summed over the browser's processes, holds up on a busy machine; the clock does not.
 
 import { resolve } from "node:path";
-import { launch, visit } from "./support.js";
+import { pathToFileURL } from "node:url";
+import { launch, painted } from "./support.js";
 
-const FRAMES = 120;
+const FRAMES = 100;
 const browser = await launch();
-await visit(browser, resolve(process.argv[2]), async (page) => {
-  console.log(`opened in ${Math.round(await page.evaluate(() => performance.now()))} ms`);
-  for (const presses of [1, 4, 4, 4]) {
-    for (let i = 0; i < presses; i++) await page.keyboard.press("+");
-    const gaps = await page.evaluate(async (frames) => {
-      /** @type {number[]} */
-      const times = [];
-      for (let frame = 0; frame <= frames; frame++) {
-        const deltaX = frame < frames / 2 ? 3 : -3;
-        document.getElementById("diagram")?.dispatchEvent(new WheelEvent("wheel", { deltaX }));
-        await new Promise(requestAnimationFrame);
-        times.push(performance.now());
-      }
-      return times.slice(1).map((time, i) => time - times[i]);
-    }, FRAMES);
-    const mean = gaps.reduce((sum, gap) => sum + gap) / FRAMES;
-    console.log(`${(1000 / mean).toFixed(0)} frames a second: ${await page.innerText("#status")}`);
-  }
-});
+const session = await browser.newBrowserCDPSession();
+const page = await browser.newPage({ viewport: { width: 1400, height: 850 } });
+
+async function processorMs() {
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  return 1000 * processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+}
+
+/** @param {() => Promise<unknown>} work @param {number} times */
+async function measure(work, times) {
+  const [processor, clock] = [await processorMs(), performance.now()];
+  await work();
+  const [used, passed] = [(await processorMs()) - processor, performance.now() - clock];
+  return `${(used / times).toFixed(0)} ms of processor, ${(passed / times).toFixed(0)} ms on the clock`;
+}
+
+function pan() {
+  return page.evaluate(async (frames) => {
+    for (let frame = 0; frame < frames; frame++) {
+      const deltaX = frame < frames / 2 ? 3 : -3;
+      document.getElementById("diagram")?.dispatchEvent(new WheelEvent("wheel", { deltaX }));
+      await new Promise(requestAnimationFrame);
+    }
+  }, FRAMES);
+}
+
+// The browser's own start-up goes on for a while.
+await page.waitForTimeout(5000);
+const url = pathToFileURL(resolve(process.argv[2])).href;
+console.log(`opening: ${await measure(() => page.goto(url).then(() => painted(page)), 1)}`);
+for (const presses of [1, 4, 4]) {
+  for (let i = 0; i < presses; i++) await page.keyboard.press("+");
+  console.log(`a frame: ${await measure(pan, FRAMES)} (${await page.innerText("#status")})`);
+}
 await browser.close();

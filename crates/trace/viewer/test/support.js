@@ -32,7 +32,10 @@ export function record(...args) {
   return readFileSync(path, "utf8");
 }
 
-/** Exports a trace, and returns the file's path. @param {string} jsonl @param {string} extension @param {string[]} filters */
+/**
+ * Exports a trace, and returns the file's path.
+ * @param {string} jsonl @param {string} extension @param {string[]} filters
+ */
 export function exported(jsonl, extension, ...filters) {
   const [input, output] = ["jsonl", extension].map((end) => join(scratch, `${files++}.${end}`));
   writeFileSync(input, jsonl);

@@ -22,7 +22,10 @@ async function press(page, ...keys) {
   await painted(page);
 }
 
-/** The place of a time on the diagram, when the fixture's 14 ms are all in view. @param {Page} page @param {number} ms */
+/**
+ * The place of a time on the diagram, when the fixture's 14 ms are all in view.
+ * @param {Page} page @param {number} ms
+ */
 async function xOf(page, ms) {
   const { x, width } = await boxOf(page, "#diagram");
   return x + 80 + ((width - 80) * (0.03 + ms / 14)) / 1.06;
@@ -35,7 +38,10 @@ async function boxOf(page, selector) {
   return box;
 }
 
-/** Moves the pointer down the diagram until the tooltip matches, and clicks. @param {Page} page @param {number} x @param {RegExp} tooltip */
+/**
+ * Moves the pointer down the diagram until the tooltip matches, and clicks.
+ * @param {Page} page @param {number} x @param {RegExp} tooltip
+ */
 async function clickOn(page, x, tooltip) {
   const box = await boxOf(page, "#diagram");
   for (let y = box.y; y < box.y + box.height; y += 9) {
@@ -47,7 +53,10 @@ async function clickOn(page, x, tooltip) {
   assert.fail(`nothing shows ${tooltip}`);
 }
 
-/** How many pixels of the diagram have exactly this colour. @param {Page} page @param {number[]} rgb */
+/**
+ * How many pixels of the diagram have exactly this colour.
+ * @param {Page} page @param {number[]} rgb
+ */
 async function pixels(page, rgb) {
   await painted(page);
   return page.evaluate((rgb) => {

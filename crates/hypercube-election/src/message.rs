@@ -37,20 +37,32 @@ impl Message {
             Note::Rings(note) => note.kind.name(),
         }
     }
+
+    /// The kind that it answers, if it is an Ack.
+    fn answers(&self) -> Option<&'static str> {
+        match self.note {
+            Note::Paper(paper::Note { kind: paper::Kind::Ack(phase), .. }) => {
+                Some(paper::Kind::carrying(phase).name())
+            }
+            Note::Rings(rings::Note { kind: rings::Kind::Ack(phase), .. }) => {
+                Some(rings::Kind::carrying(phase).name())
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Short enough for a line of a failure's story.
 impl fmt::Debug for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct(self.kind());
+        self.answers().map(|of| fields.field("of", &of));
         match self.note {
-            Note::Paper(paper::Note { kind, step, detour }) => {
-                kind.answers().map(|of| fields.field("of", &of));
+            Note::Paper(paper::Note { step, detour, .. }) => {
                 fields.field("step", &step);
                 detour.map(|leg| fields.field("detour", &leg));
             }
-            Note::Rings(rings::Note { kind, from, sprayed }) => {
-                kind.answers().map(|of| fields.field("of", &of));
+            Note::Rings(rings::Note { from, sprayed, .. }) => {
                 fields.field("from", &from.0).field("sprayed", &sprayed);
             }
         }
@@ -85,6 +97,7 @@ impl Serialize for Message {
         }
 
         let shared = Fields {
+            of: self.answers(),
             epoch: self.failed_winners.epoch().0,
             failed_winners: self.failed_winners.positions(),
             best: self.best.candidate(),
@@ -92,11 +105,11 @@ impl Serialize for Message {
             ..Fields::default()
         };
         let fields = match self.note {
-            Note::Paper(paper::Note { kind, step, detour }) => {
-                Fields { of: kind.answers(), step: Some(step), detour, ..shared }
+            Note::Paper(paper::Note { step, detour, .. }) => {
+                Fields { step: Some(step), detour, ..shared }
             }
-            Note::Rings(rings::Note { kind, from, sprayed }) => {
-                Fields { of: kind.answers(), from: Some(from), sprayed, ..shared }
+            Note::Rings(rings::Note { from, sprayed, .. }) => {
+                Fields { from: Some(from), sprayed, ..shared }
             }
         };
         fields.serialize(serializer)

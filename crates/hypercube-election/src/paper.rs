@@ -45,13 +45,7 @@ impl Kind {
         }
     }
 
-    /// The name of the kind that an Ack answers.
-    pub(crate) fn answers(self) -> Option<&'static str> {
-        let Self::Ack(phase) = self else { return None };
-        Some(Self::carrying(phase).name())
-    }
-
-    fn carrying(phase: Phase) -> Self {
+    pub(crate) fn carrying(phase: Phase) -> Self {
         match phase {
             Phase::Waking => Self::Election,
             Phase::Gathering => Self::Exchange,

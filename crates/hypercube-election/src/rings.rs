@@ -47,14 +47,8 @@ impl Kind {
         }
     }
 
-    /// The name of the kind that an Ack answers.
-    pub(crate) fn answers(self) -> Option<&'static str> {
-        let Self::Ack(phase) = self else { return None };
-        Some(Self::carrying(phase).name())
-    }
-
     /// What a phase sends to a parent or a child, and sprays when it has to.
-    fn carrying(phase: Phase) -> Self {
+    pub(crate) fn carrying(phase: Phase) -> Self {
         match phase {
             Phase::Waking => Self::Wake,
             Phase::Gathering => Self::Ask,

@@ -23,7 +23,7 @@ pub fn gst_election() -> Experiment<Election> {
         let mode = settings.choice(
             "mode",
             [("majority", Mode::Majority), ("paper", Mode::Paper)],
-            "any connected majority elects, or, for fewer messages, any part with over 80%",
+            "any connected majority elects, or only one of over 80% is sure to",
         )?;
         let build = move |network: &Network| Election::new(network.node_count() as u32, mode);
         Ok(Experiment::new("gst-election", move |site| build(site.network))

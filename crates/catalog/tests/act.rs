@@ -3,6 +3,7 @@
 use hustings_act::{Act, Alpha, Estimate, Join, Message};
 use hustings_catalog::{act, count_to_root};
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
+use hustings_lab::{explore, sweep};
 use hustings_protocol::{Context, Event, Port, Protocol};
 use hustings_topology::NodeIndex;
 use proptest::prelude::*;
@@ -59,6 +60,21 @@ fn lemma_2_holds_for_a_burst_that_is_served_from_the_bottom_up() -> Result<()> {
     let scenario = (1..256).try_fold(path, |scenario, node| scenario.fault(&*opening(node)))?;
     assert!(act().run(&scenario)?.messages.sent < 64 * 256);
     Ok(())
+}
+
+#[test]
+fn chaos_breaks_no_check_and_reaches_every_rare_path() -> Result<()> {
+    let burst = sweep(&act(), &growing("tree:24", "burst", 0.4)?.chaos(), 200)?;
+    let steady = sweep(&act(), &growing("path:40", "steady", 0.4)?.chaos(), 10)?;
+    for (burst, steady) in burst.sometimes.iter().zip(&steady.sometimes) {
+        assert!(burst.runs + steady.runs > 0, "no run met `{}`", burst.name);
+    }
+    sweep(&count_to_root(), &Scenario::on("tree:24")?.chaos(), 50).map(drop)
+}
+
+#[test]
+fn no_order_of_events_breaks_a_path_of_five() -> Result<()> {
+    explore(&act(), &growing("path:5", "burst", 0.4)?).map(drop)
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use hustings_catalog::gst_election;
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
 use hustings_gst_election::{Elected, Election, Mode};
+use hustings_lab::{explore, sweep};
 use hustings_protocol::Context;
 use hustings_topology::NodeIndex;
 use proptest::prelude::*;
@@ -79,6 +80,22 @@ proptest! {
             prop_assert!(levels.iter().all(|level| 1 << level <= report.nodes));
         }
     }
+}
+
+#[test]
+fn chaos_breaks_no_check_and_reaches_every_rare_path() -> Result<()> {
+    for mode in ["majority", "paper"] {
+        let scenario = Scenario::on("random:12:24")?.set("mode", mode).chaos();
+        for rare in sweep(&gst_election(), &scenario, 400)?.sometimes {
+            assert!(rare.runs > 0, "no run met `{}`", rare.name);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn no_order_of_events_breaks_a_triangle_with_a_dead_link() -> Result<()> {
+    explore(&gst_election(), &Scenario::on("complete:3")?.fault("cut 0 -- 1")?).map(drop)
 }
 
 fn headline(scenario: Scenario) -> Result<String> {

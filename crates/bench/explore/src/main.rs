@@ -1,0 +1,71 @@
+//! Searches the same models with `hustings explore` and with stateright, and prints both rates.
+
+mod peer;
+
+use std::time::Instant;
+
+use cpu_time::ProcessTime;
+use hustings::{Experiment, Plan, Result, Scenario, catalog};
+use peer::Comparable;
+use stateright::{Checker, Model};
+
+fn main() -> Result<()> {
+    println!("| model | checker | states | CPU s | wall s | states a CPU second | ours is |");
+    println!("|---|---|--:|--:|--:|--:|--:|");
+    compare(&catalog::flood(), &Scenario::on("hypercube:3")?)?;
+    compare(&catalog::gst_election(), &Scenario::on("path:4")?)?;
+    compare(&catalog::hypercube_election(), &Scenario::on("hypercube:2")?)
+}
+
+fn compare<P: Comparable>(experiment: &Experiment<P>, scenario: &Scenario) -> Result<()> {
+    let plan = Plan::new(experiment, scenario)?;
+    let name = format!("{} {}", experiment.about().name, scenario.flags());
+
+    let clock = Clock::start();
+    let ours = clock.stop(hustings::explore(experiment, scenario)?.states);
+    ours.print(&name, "hustings", &ours);
+
+    for (order, threads) in [("breadth", 1), ("depth", 1), ("breadth", 2), ("depth", 2)] {
+        let checker = peer::model(&plan)?.checker().threads(threads);
+        let clock = Clock::start();
+        let theirs = match order {
+            "breadth" => clock.stop(checker.spawn_bfs().join().unique_state_count() as u64),
+            _ => clock.stop(checker.spawn_dfs().join().unique_state_count() as u64),
+        };
+        theirs.print("", &format!("stateright, {order} first, threads: {threads}"), &ours);
+        assert_eq!(theirs.states, ours.states, "the two checkers disagree about {name}");
+    }
+    Ok(())
+}
+
+struct Clock(ProcessTime, Instant);
+
+struct Measured {
+    states: u64,
+    cpu: f64,
+    wall: f64,
+}
+
+impl Clock {
+    fn start() -> Self {
+        Self(ProcessTime::now(), Instant::now())
+    }
+
+    fn stop(self, states: u64) -> Measured {
+        Measured {
+            states,
+            cpu: self.0.elapsed().as_secs_f64(),
+            wall: self.1.elapsed().as_secs_f64(),
+        }
+    }
+}
+
+impl Measured {
+    fn print(&self, model: &str, checker: &str, ours: &Self) {
+        let Self { states, cpu, wall } = *self;
+        let (rate, ratio) = (states as f64 / cpu, cpu / ours.cpu);
+        println!(
+            "| {model} | {checker} | {states} | {cpu:.2} | {wall:.2} | {rate:.0} | {ratio:.1}x |"
+        );
+    }
+}

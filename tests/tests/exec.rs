@@ -213,7 +213,7 @@ fn a_flood_is_stopped_at_a_limit() {
         )
     };
     assert_fails(&flood("n1"), &["hold all"], LONG, &["(n0) floods: over 256 MiB"]);
-    assert_fails(&flood("n0"), &[], LONG, &["(n0) does not keep up with its input"]);
+    assert_fails(&flood("n0"), &[], LONG, &["(n0) is flooded"]);
     assert_fails("greet; while :; do send c0 {}; done", &[], LONG, &["(n0) floods: c0"]);
     assert_fails("cat /dev/zero", &[], LONG, &["(n0) printed a line that is too long"]);
     let kinds = r#"greet; while :; do send n1 "{\"type\":\"k$((n += 1))\"}"; done"#;

@@ -149,7 +149,7 @@ impl Life {
         };
         Trouble::Did(select! {
             () = self.overflowed.cancelled() => format!(
-                "does not keep up with its input: over {} MiB wait for it",
+                "is flooded, or has stopped reading its input: over {} MiB wait for it",
                 MOST_UNREAD >> 20
             ),
             () = overdue => "stopped reading its input".to_owned(),

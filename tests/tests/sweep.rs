@@ -6,8 +6,8 @@ use std::time::Duration;
 use hustings::catalog::{flood, heartbeat};
 use hustings::lab::{CancellationToken, Progress, Repeat};
 use hustings::{
-    Allowance, Context, Engine, Event, Experiment, Model, Never, Port, Protocol, Result, Scenario,
-    Sweep, SweepReport, Verb,
+    Allowance, Context, Engine, Event, Experiment, Model, Never, Port, Protocol, Result, RngExt,
+    Scenario, Sweep, SweepReport, Verb,
 };
 use hustings_tests::{Scratch, root, seeded};
 use proptest::prelude::*;
@@ -175,6 +175,26 @@ fn a_panic_is_shrunk_without_turning_into_another() -> Result<()> {
     let failure = &report.failures[0];
     assert_eq!((&*failure.check, failure.smallest.nodes), ("no panic", 4));
     assert!(failure.to_string().contains("three is a crowd"), "{failure}");
+    Ok(())
+}
+
+#[test]
+fn a_panic_spoils_no_later_run() -> Result<()> {
+    let experiment = puppets(|_, event, cx| {
+        if matches!(event, Event::Start) {
+            cx.send(Port(0), 0);
+        } else {
+            assert!(cx.rng().random_bool(0.8));
+        }
+    });
+    let scenario = Scenario::on("path:2")?;
+    let fails = |&seed: &u64| experiment.run(&scenario.clone().seed(seed)).is_err();
+    let failed = (0..12).filter(fails).count() as u64;
+    assert!((1..12).contains(&failed));
+    for engine in [Engine::Direct, Engine::Actors] {
+        let sweep = Sweep::new(&experiment, &scenario, 12).engine(engine).jobs(1).shrink_runs(0);
+        assert_eq!(sweep.keep_going().report()?.failed, failed);
+    }
     Ok(())
 }
 

@@ -93,7 +93,7 @@ impl Shrinker<'_> {
             Self::hasten_stimuli,
             Self::pick_a_shorter_run,
         ]);
-        self.prefer_default_starts();
+        self.settle_starts();
     }
 
     fn repeat(&mut self, passes: &[fn(&mut Self)]) {

@@ -1,6 +1,6 @@
 //! Whether a simpler scenario fails too, and what it costs to ask.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -34,7 +34,7 @@ pub(super) struct Search<'a> {
     events: Cell<u64>,
     stays_in_model: bool,
     /// Whether the original can pass, in which case a simpler scenario must be able to as well.
-    needs_hope: bool,
+    needs_hope: OnceCell<bool>,
     /// What has been tried in vain.
     passing: BTreeSet<u64>,
 }
@@ -47,7 +47,7 @@ impl<'a> Search<'a> {
             runs: Cell::new(0),
             events: Cell::new(0),
             stays_in_model: false,
-            needs_hope: false,
+            needs_hope: OnceCell::new(),
             passing: BTreeSet::new(),
         };
         if search.is_over() {
@@ -57,7 +57,7 @@ impl<'a> Search<'a> {
         let run = task.subject.plan(failing).ok()?.run(failing.seed, Engine::Direct).ok()?;
         let original = Case { events: task.events, ..Case::of(&*run) };
         search.stays_in_model = original.setup.standing.outside.is_empty();
-        search.needs_hope = !search.is_hopeless(failing);
+
         Some((search, original))
     }
 
@@ -91,7 +91,7 @@ impl<'a> Search<'a> {
             return None;
         }
         let found = self.first_failure(scenario, tries, is_better);
-        let found = found.filter(|case| !(self.needs_hope && self.is_hopeless(&case.scenario)));
+        let found = found.filter(|case| !(self.is_hopeless(&case.scenario) && self.needs_hope()));
         if found.is_none() {
             self.passing.insert(hasher.finish());
         }
@@ -137,6 +137,16 @@ impl<'a> Search<'a> {
         let Ok(plan) = self.task.subject.plan(&calm) else { return false };
         let mut runner = Runner::new(&*plan, Engine::Direct);
         (0..CALM_SEEDS).all(|seed| runner.begin(seed).is_ok_and(|run| self.fails(run)))
+    }
+
+    /// It is asked late and free of charge, since one run at the original size may cost the budget.
+    fn needs_hope(&self) -> bool {
+        *self.needs_hope.get_or_init(|| {
+            let spent = self.events.get();
+            let is_hopeless = self.is_hopeless(&self.task.failing.scenario);
+            self.events.set(spent);
+            !is_hopeless
+        })
     }
 
     fn fails(&self, run: &mut (dyn AnyRun + 'static)) -> bool {

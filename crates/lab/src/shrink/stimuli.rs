@@ -52,7 +52,12 @@ impl Shrinker<'_> {
         }
     }
 
-    pub(super) fn prefer_default_starts(&mut self) {
+    /// Names the starters that were drawn, unless the experiment's own do as well.
+    pub(super) fn settle_starts(&mut self) {
+        if self.best.scenario.start == Some(Starts::Random) {
+            let starts = Some(Starts::List(self.starts()));
+            self.attempt(Tries::One, |scenario| scenario.start = starts);
+        }
         let (starters, events) = (self.best.setup.starts.len(), self.best.events);
         self.attempt_if(
             Tries::One,

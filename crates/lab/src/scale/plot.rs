@@ -176,7 +176,7 @@ impl Ranged for Axis {
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
         let steps: &[f64] = match self.0.end / self.0.start {
             _ if hint.weight().allow_light_points() => &[],
-            ..10.0 => &[1.0, 1.5, 2.0, 3.0, 5.0, 7.0],
+            ..10.0 => &[1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0],
             ..1000.0 => &[1.0, 2.0, 5.0],
             _ => &[1.0],
         };

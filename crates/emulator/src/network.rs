@@ -240,6 +240,12 @@ impl Network {
         Link(self.first_links[node.index()] + port.0)
     }
 
+    /// The link that arrives at a node's port.
+    #[inline]
+    pub(crate) fn link_into(&self, node: NodeIndex, port: Port) -> Link {
+        self.reverse(self.link_at(node, port))
+    }
+
     /// The link from one node to another, if they are neighbours.
     pub fn link(&self, from: NodeIndex, to: NodeIndex) -> Option<Link> {
         // Searching from the smaller end keeps the hub of a star cheap.

@@ -33,6 +33,9 @@ pub(crate) struct Schedule<T> {
     busy_pages: u32,
     far: BTreeMap<u64, Vec<(u16, u32)>>,
     first_far_page: u64,
+    /// An item that has the schedule to itself, as in any exchange of request and reply, and so
+    /// needs no place in the calendar.
+    lone: Option<(Micros, u32)>,
     cursor: Micros,
     len: usize,
     cancelled: usize,
@@ -49,6 +52,7 @@ impl<T> Schedule<T> {
             busy_pages: 0,
             far: BTreeMap::new(),
             first_far_page: u64::MAX,
+            lone: None,
             cursor: 0,
             len: 0,
             cancelled: 0,
@@ -63,7 +67,7 @@ impl<T> Schedule<T> {
         }
         self.entries.clear();
         (self.busy_words, self.busy_pages) = ([0; NEAR_PAGES], 0);
-        (self.free, self.first_far_page) = (NO_SLOT, u64::MAX);
+        (self.free, self.first_far_page, self.lone) = (NO_SLOT, u64::MAX, None);
         (self.cursor, self.len, self.cancelled) = (0, 0, 0);
     }
 
@@ -83,16 +87,18 @@ impl<T> Schedule<T> {
     pub(crate) fn push(&mut self, time: Micros, item: T) -> Slot {
         debug_assert!(time >= self.cursor, "time never runs backwards");
         let slot = self.allocate(item);
-        if page_of(time) - page_of(self.cursor) < NEAR_PAGES as u64 {
-            self.append(time, slot);
+        if self.len + self.cancelled == 1 {
+            self.lone = Some((time, slot));
         } else {
-            self.push_far(time, slot);
+            self.file_lone();
+            self.file(time, slot);
         }
         Slot(slot)
     }
 
     /// Adds an item ahead of all others.
     pub(crate) fn push_front(&mut self, item: T) -> Slot {
+        self.file_lone();
         let (slot, list) = (self.allocate(item), self.cursor as usize % NEAR);
         if self.is_busy(list) {
             self.entries[slot as usize].next = std::mem::replace(&mut self.lists[list][0], slot);
@@ -106,8 +112,14 @@ impl<T> Schedule<T> {
     #[inline(always)]
     pub(crate) fn pop(&mut self, limit: Micros) -> Option<T> {
         loop {
-            let list = self.first_list(limit)?;
-            if let Some(item) = self.unlink(list) {
+            let slot = match self.lone.take_if(|(time, _)| *time < limit) {
+                Some((time, slot)) => {
+                    self.cursor = time;
+                    slot
+                }
+                None => self.first_list(limit).map(|list| self.unlink(list))?,
+            };
+            if let Some(item) = self.vacate(slot) {
                 self.len -= 1;
                 return Some(item);
             }
@@ -117,11 +129,15 @@ impl<T> Schedule<T> {
 
     /// Whether [`pop`](Self::pop) would give an item. The cursor may move up to it, or to `limit`.
     pub(crate) fn has_due(&mut self, limit: Micros) -> bool {
+        if let Some((time, _)) = self.lone {
+            return time < limit;
+        }
         while let Some(list) = self.first_list(limit) {
             if self.entries[self.lists[list][0] as usize].item.is_some() {
                 return true;
             }
-            self.unlink(list);
+            let slot = self.unlink(list);
+            self.vacate(slot);
             self.cancelled -= 1;
         }
         false
@@ -134,7 +150,7 @@ impl<T> Schedule<T> {
             return None;
         }
         if self.busy_pages == 0 {
-            return Some(self.first_far_page * PAGE as u64);
+            return Some(self.lone.map_or_else(|| self.first_far_page * PAGE as u64, |(time, _)| time));
         }
         let current = page_of(self.cursor);
         let ring = self.busy_pages | self.busy_pages << NEAR_PAGES;
@@ -159,6 +175,7 @@ impl<T> Schedule<T> {
 
     pub(crate) fn cancel(&mut self, slot: Slot) -> Option<T> {
         let item = self.entries[slot.0 as usize].item.take()?;
+        self.file_lone();
         self.len -= 1;
         self.cancelled += 1;
         // A long timer that is set again and again would otherwise pile up its cancelled slots.
@@ -198,6 +215,31 @@ impl<T> Schedule<T> {
     }
 
     #[inline(always)]
+    fn vacate(&mut self, slot: u32) -> Option<T> {
+        let entry = &mut self.entries[slot as usize];
+        entry.next = std::mem::replace(&mut self.free, slot);
+        entry.item.take()
+    }
+
+    /// Gives a slot its place in the calendar.
+    #[inline(always)]
+    fn file(&mut self, time: Micros, slot: u32) {
+        if page_of(time) - page_of(self.cursor) < NEAR_PAGES as u64 {
+            self.append(time, slot);
+        } else {
+            self.push_far(time, slot);
+        }
+    }
+
+    #[inline(always)]
+    fn file_lone(&mut self) {
+        if let Some((time, slot)) = self.lone {
+            self.lone = None;
+            self.file(time, slot);
+        }
+    }
+
+    #[inline(always)]
     fn is_busy(&self, list: usize) -> bool {
         self.busy_lists[list / 64] >> (list % 64) & 1 == 1
     }
@@ -216,11 +258,10 @@ impl<T> Schedule<T> {
         }
     }
 
-    /// Frees the first slot of a busy list.
+    /// Takes the first slot off a busy list.
     #[inline(always)]
-    fn unlink(&mut self, list: usize) -> Option<T> {
+    fn unlink(&mut self, list: usize) -> u32 {
         let [first, last] = self.lists[list];
-        let entry = &mut self.entries[first as usize];
         if first == last {
             // No branches here: whether a word or a page has emptied cannot be predicted.
             let (word, page) = (list / 64, list / PAGE);
@@ -228,10 +269,9 @@ impl<T> Schedule<T> {
             self.busy_words[page] &= !(u64::from(self.busy_lists[word] == 0) << (word % 64));
             self.busy_pages &= !(u32::from(self.busy_words[page] == 0) << page);
         } else {
-            self.lists[list][0] = entry.next;
+            self.lists[list][0] = self.entries[first as usize].next;
         }
-        entry.next = std::mem::replace(&mut self.free, first);
-        entry.item.take()
+        first
     }
 
     #[inline(never)]

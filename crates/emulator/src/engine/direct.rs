@@ -17,10 +17,11 @@ pub(super) fn run<P: Protocol>(home: &mut Home<P>, cx: &mut Context<P>) -> Pause
 
 fn run_to_pause<P: Protocol>(world: &mut World<P>, cx: &mut Context<P>) -> Pause {
     loop {
-        match world.next(Pace::Virtual) {
-            Ok(item) => world.perform(item, cx),
-            Err(Look::Pause(pause)) => return pause,
-            Err(_) => unreachable!("the virtual clock never waits"),
+        while let Some(item) = world.take_due() {
+            world.perform(item, cx);
+        }
+        if let Look::Pause(pause) = world.look_up(Pace::Virtual) {
+            return pause;
         }
     }
 }

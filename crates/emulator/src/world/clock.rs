@@ -164,13 +164,7 @@ impl<P: Protocol> World<P> {
     #[inline(always)]
     pub(crate) fn next(&mut self, pace: Pace) -> Result<Item<P>, Look> {
         loop {
-            let clock = &mut self.clock;
-            if clock.events < clock.checkpoint
-                && self.schedule.len() <= clock.max_waiting
-                && let Some(item) = self.schedule.pop(clock.horizon)
-            {
-                clock.events += 1;
-                clock.now = clock.now.max(self.schedule.cursor());
+            if let Some(item) = self.take_due() {
                 return Ok(item);
             }
             match self.look_up(pace) {
@@ -180,9 +174,22 @@ impl<P: Protocol> World<P> {
         }
     }
 
+    /// The next item, unless it is time to [`look_up`](Self::look_up).
+    #[inline(always)]
+    pub(crate) fn take_due(&mut self) -> Option<Item<P>> {
+        let clock = &mut self.clock;
+        if clock.events >= clock.checkpoint || self.schedule.len() > clock.max_waiting {
+            return None;
+        }
+        let item = self.schedule.pop(clock.horizon)?;
+        clock.events += 1;
+        clock.now = clock.now.max(self.schedule.cursor());
+        Some(item)
+    }
+
     /// Does whatever is not taking an item: faults change, the script is cued, limits are kept.
     #[inline(never)]
-    fn look_up(&mut self, pace: Pace) -> Look {
+    pub(crate) fn look_up(&mut self, pace: Pace) -> Look {
         (self.acting, self.clock.checkpoint) = (None, 0);
         self.begin();
         if let Pace::Real { is_busy } = pace

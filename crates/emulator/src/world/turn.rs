@@ -14,8 +14,22 @@ impl<P: Protocol> World<P> {
     #[inline(always)]
     pub(crate) fn perform(&mut self, item: Item<P>, cx: &mut Context<P>) {
         let node = item.node();
+        if self.recorder.as_ref().is_some_and(|recorder| recorder.logs) {
+            return self.perform_in_span(node, item, cx);
+        }
+        self.perform_plainly(node, item, cx);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn perform_in_span(&mut self, node: NodeIndex, item: Item<P>, cx: &mut Context<P>) {
+        let _in_span = self.span(node).map(Span::entered);
+        self.perform_plainly(node, item, cx);
+    }
+
+    #[inline(always)]
+    fn perform_plainly(&mut self, node: NodeIndex, item: Item<P>, cx: &mut Context<P>) {
         if let Some(event) = self.admit(item) {
-            let _in_span = self.span(node).map(Span::entered);
             self.enter(node, cx).as_mut().expect("the node is at home").handle(event, cx);
             self.apply(node, cx);
         }
@@ -28,7 +42,10 @@ impl<P: Protocol> World<P> {
         self.acting = Some(node);
         Some(match item {
             Item::Message(flight) => {
-                let flight = self.pass_gate(flight)?;
+                if let Some(verb) = self.gate(node, flight.port) {
+                    self.stop_at_gate(flight, verb);
+                    return None;
+                }
                 let seat = &mut self.seats[node.index()];
                 seat.depth = seat.depth.max(flight.depth);
                 self.counters.delivered += 1;

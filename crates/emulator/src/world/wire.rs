@@ -1,13 +1,13 @@
 //! The wire: a message gets its latency and its fate when it is sent, and passes a gate when it is due.
 
-use hustings_protocol::Protocol;
+use hustings_protocol::{Port, Protocol};
 use hustings_topology::NodeIndex;
 
 use super::{Flight, Item, World};
 use crate::observe::Happening;
 use crate::schedule::{Schedule, Slot};
 use crate::time::{END_OF_TIME, Micros, micros};
-use crate::{Fate, Link, Verb};
+use crate::{Fate, Link, Network, Verb};
 
 /// Sets the latencies of copies apart from those of the link's own messages.
 const COPY_STREAM: u64 = 0xd1b5_4a32_d192_ed03;
@@ -88,33 +88,31 @@ impl<P: Protocol> World<P> {
         self.injector.lanes.note_sent(link, (slot, number), is_flying);
     }
 
-    /// Lets a message that is due through to its node, or holds it, or drops it.
+    /// The fault that stops a message which is due at this port, if any does. It counts the hit.
     #[inline(always)]
-    pub(super) fn pass_gate(&mut self, flight: Flight<P::Message>) -> Option<Flight<P::Message>> {
-        if self.injector.has_gates() || self.seats[flight.to.index()].is_crashed {
-            return self.pass_guarded_gate(flight);
-        }
-        Some(flight)
+    pub(super) fn gate(&mut self, to: NodeIndex, port: Port) -> Option<Verb> {
+        let is_guarded = self.injector.has_gates() || self.seats[to.index()].is_crashed;
+        if is_guarded { self.ask_faults_at_gate(to, port) } else { None }
     }
 
     #[inline(never)]
-    fn pass_guarded_gate(&mut self, flight: Flight<P::Message>) -> Option<Flight<P::Message>> {
-        let link = flight.link(&self.setup.network);
-        // Only on the real clock, where a message can set off a cut while another is at its door.
-        if let Some(verb) =
-            [Verb::Cut, Verb::Partition].into_iter().find(|&verb| self.injector.touch(link, verb))
-        {
-            self.drop_message(flight, verb);
-        } else if self.injector.touch(link, Verb::Hold) {
-            self.counters.held += 1;
-            self.held.entry(link).or_default().push_back(flight);
-        } else if let Some(crashes) = self.crashes.get(&flight.to) {
-            crashes.iter().for_each(|&crash| self.injector.count_hits(crash, 1));
-            self.drop_message(flight, Verb::Crash);
-        } else {
-            return Some(flight);
+    fn ask_faults_at_gate(&mut self, to: NodeIndex, port: Port) -> Option<Verb> {
+        let link = self.setup.network.link_into(to, port);
+        // A cut is met here only on the real clock, if it was set off with a message at the door.
+        let verbs = [Verb::Cut, Verb::Partition, Verb::Hold];
+        verbs.into_iter().find(|&verb| self.injector.touch(link, verb)).or_else(|| {
+            self.crashes.get(&to)?.iter().for_each(|&crash| self.injector.count_hits(crash, 1));
+            Some(Verb::Crash)
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn stop_at_gate(&mut self, flight: Flight<P::Message>, by: Verb) {
+        if by != Verb::Hold {
+            return self.drop_message(flight, by);
         }
-        None
+        self.counters.held += 1;
+        self.held.entry(flight.link(&self.setup.network)).or_default().push_back(flight);
     }
 
     /// Puts what a link held at the front of the schedule, in order.
@@ -135,11 +133,11 @@ impl<P: Protocol> World<P> {
 
 impl<M> Flight<M> {
     #[inline]
-    pub(crate) fn link(&self, network: &crate::Network) -> Link {
-        network.reverse(network.link_at(self.to, self.port))
+    pub(crate) fn link(&self, network: &Network) -> Link {
+        network.link_into(self.to, self.port)
     }
 
-    pub(crate) fn from(&self, network: &crate::Network) -> NodeIndex {
+    pub(crate) fn from(&self, network: &Network) -> NodeIndex {
         network.target(network.link_at(self.to, self.port))
     }
 }

@@ -262,6 +262,11 @@ impl Network {
         (NodeIndex(node), Port(port))
     }
 
+    #[inline]
+    pub(crate) fn fetch_far_end(&self, link: Link) {
+        crate::world::fetch(self.far_ends.as_ptr().wrapping_add(link.index()));
+    }
+
     /// The node that a link leads to.
     #[inline]
     pub fn target(&self, link: Link) -> NodeIndex {

@@ -16,7 +16,7 @@ use tokio::task::LocalSet;
 use super::channels::{Call, Channels};
 use super::{Home, blank_context};
 use crate::Pause;
-use crate::world::{Look, Pace};
+use crate::world::{Look, Pace, fetch};
 
 pub(crate) struct Actors<P: Protocol> {
     tasks: LocalSet,
@@ -74,7 +74,7 @@ async fn node_task<P: Protocol>(me: NodeIndex, stage: Rc<RefCell<Stage<P>>>) {
     loop {
         let call = poll_fn(|task| stage.borrow_mut().poll_turn(me, task.waker())).await;
         let mut stage = stage.borrow_mut();
-        stage.take_turn(me, call);
+        stage.take_turn(call);
         stage.release_next();
     }
 }
@@ -93,10 +93,10 @@ impl<P: Protocol> Stage<P> {
     }
 
     #[inline]
-    fn take_turn(&mut self, me: NodeIndex, call: Call<P>) {
-        let item = self.channels.receive(me, call);
+    fn take_turn(&mut self, call: Call<P>) {
         let world = self.world.as_mut().expect("turns are given only while the world is on loan");
-        if world.guarded(|world| world.perform(item, &mut self.cx)).is_none() {
+        if world.guarded(|world| world.perform(self.channels.receive(call), &mut self.cx)).is_none()
+        {
             self.cx.drain();
         }
     }
@@ -105,21 +105,24 @@ impl<P: Protocol> Stage<P> {
     #[inline]
     fn release_next(&mut self) {
         let world = self.world.as_mut().expect("turns are given only while the world is on loan");
-        match world
-            .guarded(|world| world.next(Pace::Virtual))
-            .unwrap_or(Err(Look::Pause(Pause::Halted)))
-        {
-            Ok(item) => {
+        let pause = loop {
+            if let Some(item) = world.take_due() {
                 let node = item.node();
                 self.turn = Some((node, self.channels.release(item)));
-                self.bells[node.index()].iter().for_each(Waker::wake_by_ref);
+                return self.bells[node.index()].iter().for_each(Waker::wake_by_ref);
             }
-            Err(Look::Pause(pause)) => {
-                self.pause = Some(pause);
-                self.caller.take().into_iter().for_each(Waker::wake);
+            if let Some(Look::Pause(pause)) = world.guarded(|world| world.look_up(Pace::Virtual)) {
+                break pause;
             }
-            Err(_) => unreachable!("the virtual clock never waits"),
-        }
+            let bells = world.coming_nodes().iter().map(|node| &self.bells[node.index()]);
+            // A waker points at its task, which takes two cache lines.
+            for task in bells.flatten().map(|bell| bell.data().cast::<[u8; 64]>()) {
+                fetch(task);
+                fetch(task.wrapping_add(1));
+            }
+        };
+        self.pause = Some(pause);
+        self.caller.take().into_iter().for_each(Waker::wake);
     }
 }
 
@@ -142,8 +145,8 @@ impl<P: Protocol> Drop for Loan<'_, P> {
     fn drop(&mut self) {
         let mut stage = self.stage.borrow_mut();
         // The caller gave up waiting. An item that has left the schedule must not be lost.
-        if let Some((node, call)) = stage.turn.take() {
-            stage.take_turn(node, call);
+        if let Some((_, call)) = stage.turn.take() {
+            stage.take_turn(call);
         }
         *self.home = stage.world.take();
     }

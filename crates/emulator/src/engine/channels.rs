@@ -5,18 +5,17 @@
 
 use derive_where::derive_where;
 use foldhash::HashMap;
-use hustings_protocol::{Port, Protocol};
-use hustings_topology::NodeIndex;
+use hustings_protocol::Protocol;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::world::{Flight, Item};
 
 /// What a node's task is woken for.
 pub(super) enum Call<P: Protocol> {
-    /// A message is in the channel of the link that arrives at this port.
-    Link(Port),
+    /// A message is in this channel, which one of its links has on loan.
+    Channel(usize),
     /// A start, an input or a timer, which cross no link.
-    Local(Item<P>),
+    Local(Box<Item<P>>),
 }
 
 struct Channel<M> {
@@ -27,45 +26,49 @@ struct Channel<M> {
 
 #[derive_where(Default)]
 pub(super) struct Channels<P: Protocol> {
-    /// By the node and port at which the link arrives.
-    lent: HashMap<(NodeIndex, Port), Channel<P::Message>>,
-    idle: Vec<Channel<P::Message>>,
+    all: Vec<Channel<P::Message>>,
+    /// Places in `all`, by the node and port at which the link arrives.
+    lent: HashMap<u64, usize>,
+    idle: Vec<usize>,
 }
 
 impl<P: Protocol> Channels<P> {
     /// Sends a message down its link's channel, and gives the call that makes its node look there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn release(&mut self, item: Item<P>) -> Call<P> {
-        let Item::Message(flight) = item else { return Call::Local(item) };
-        let port = flight.port;
-        let channel = self.lent.entry((flight.to, port)).or_insert_with(|| {
+        let Item::Message(flight) = item else { return Call::Local(Box::new(item)) };
+        let place = *self.lent.entry(link_of(&flight)).or_insert_with(|| {
             self.idle.pop().unwrap_or_else(|| {
                 let (sender, receiver) = unbounded_channel();
-                Channel { sender, receiver, carrying: 0 }
+                self.all.push(Channel { sender, receiver, carrying: 0 });
+                self.all.len() - 1
             })
         });
+        let channel = &mut self.all[place];
         channel.carrying += 1;
         channel.sender.send(flight).expect("a channel keeps its own receiver");
-        Call::Link(port)
+        Call::Channel(place)
     }
 
     /// What a node has been called for.
-    #[inline]
-    pub(super) fn receive(&mut self, node: NodeIndex, call: Call<P>) -> Item<P> {
-        let port = match call {
-            Call::Local(item) => return item,
-            Call::Link(port) => port,
+    #[inline(always)]
+    pub(super) fn receive(&mut self, call: Call<P>) -> Item<P> {
+        let place = match call {
+            Call::Local(item) => return *item,
+            Call::Channel(place) => place,
         };
-        let std::collections::hash_map::Entry::Occupied(mut lent) = self.lent.entry((node, port))
-        else {
-            unreachable!("a link keeps its channel while it carries a message")
-        };
-        let channel = lent.get_mut();
+        let channel = &mut self.all[place];
         let flight = channel.receiver.try_recv().expect("each call has its message");
         channel.carrying -= 1;
         if channel.carrying == 0 {
-            self.idle.push(lent.remove());
+            self.lent.remove(&link_of(&flight));
+            self.idle.push(place);
         }
         Item::Message(flight)
     }
+}
+
+#[inline(always)]
+fn link_of<M>(flight: &Flight<M>) -> u64 {
+    u64::from(flight.to.0) << 32 | u64::from(flight.port.0)
 }

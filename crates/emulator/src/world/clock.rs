@@ -222,6 +222,7 @@ impl<P: Protocol> World<P> {
         self.clock.horizon = change.unwrap_or(Micros::MAX).min(reach + 1);
         if self.schedule.has_due(self.clock.horizon) {
             self.keep_limits();
+            self.clock.horizon = self.clock.horizon.min(self.look_ahead());
             return Look::Go;
         }
         if self.schedule.len() == 0 && !is_busy {

@@ -6,6 +6,7 @@
 
 mod clock;
 mod faults;
+mod lookahead;
 mod outside;
 mod steered;
 mod timers;
@@ -21,6 +22,7 @@ use hustings_topology::NodeIndex;
 
 pub use clock::{Goal, Pause};
 pub(crate) use clock::{Look, Pace};
+pub(crate) use lookahead::fetch;
 pub use outside::{InFlight, Output};
 pub use steered::{Steered, Step};
 pub use verdict::panic_text;
@@ -31,6 +33,7 @@ use crate::schedule::Schedule;
 use crate::time::Micros;
 use crate::{Action, FaultId, Host, Judge, Link, Plan, Result, Script, Setup};
 use clock::Clock;
+use lookahead::Lookahead;
 use timers::Timers;
 use verdict::{Conclusion, Halt};
 
@@ -75,6 +78,7 @@ pub(crate) struct World<P: Protocol> {
     schedule: Schedule<Item<P>>,
     timers: Timers<P::Timer>,
     clock: Clock,
+    lookahead: Lookahead,
 
     /// For each link, when its last message is due and how many it has carried.
     traffic: Vec<(Micros, u64)>,
@@ -107,6 +111,7 @@ impl<P: Protocol> World<P> {
             schedule: Schedule::new(),
             timers: Timers::default(),
             clock: Clock::default(),
+            lookahead: Lookahead::default(),
             traffic: Vec::new(),
             held: BTreeMap::new(),
             injector: Injector::default(),
@@ -135,6 +140,7 @@ impl<P: Protocol> World<P> {
         self.last_outputs.clear();
         self.schedule.reset();
         self.timers.clear();
+        self.lookahead = Lookahead::default();
         self.traffic.clear();
         self.traffic.resize(self.setup.network.links().len(), (0, 0));
         self.held.clear();

@@ -120,7 +120,7 @@ impl<P: Protocol> Shared<P> {
         cx: &mut Context<P>,
     ) -> MutexGuard<'_, Floor<P>> {
         let mut floor = self.lock();
-        let item = floor.channels.receive(me, call);
+        let item = floor.channels.receive(call);
         let world = floor.world_now();
         let event = (!world.is_halted()).then(|| world.guarded(|world| world.admit(item)));
         let Some(event) = event.flatten().flatten() else { return floor };

@@ -4,7 +4,12 @@
 //! through bitmaps, so a push and a pop cost the same at any load. Later pages wait in a tree, so
 //! idle time costs nothing.
 
+mod preview;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use crate::time::Micros;
 
@@ -150,7 +155,9 @@ impl<T> Schedule<T> {
             return None;
         }
         if self.busy_pages == 0 {
-            return Some(self.lone.map_or_else(|| self.first_far_page * PAGE as u64, |(time, _)| time));
+            return Some(
+                self.lone.map_or_else(|| self.first_far_page * PAGE as u64, |(time, _)| time),
+            );
         }
         let current = page_of(self.cursor);
         let ring = self.busy_pages | self.busy_pages << NEAR_PAGES;
@@ -188,6 +195,17 @@ impl<T> Schedule<T> {
     /// Moves the cursor to the first busy list before `limit`.
     #[inline(always)]
     fn first_list(&mut self, limit: Micros) -> Option<usize> {
+        // The cursor's own word comes first. The bitmaps above it change with every push, so to
+        // read them is to wait for the last handler's messages to be filed.
+        let nearest = self.busy_lists[self.cursor as usize % NEAR / 64];
+        if nearest != 0 && self.len > 0 {
+            let time = self.cursor & !63 | u64::from(nearest.trailing_zeros());
+            if time >= limit {
+                return None;
+            }
+            self.cursor = time;
+            return Some(time as usize % NEAR);
+        }
         loop {
             let time = self.earliest().filter(|&time| time < limit)?;
             let is_near = self.busy_pages != 0;
@@ -244,32 +262,28 @@ impl<T> Schedule<T> {
         self.busy_lists[list / 64] >> (list % 64) & 1 == 1
     }
 
+    // Whether a list is empty cannot be predicted, so this and `unlink` select instead of branching.
     #[inline(always)]
     fn append(&mut self, time: Micros, slot: u32) {
         let list = time as usize % NEAR;
-        if self.is_busy(list) {
-            let last = std::mem::replace(&mut self.lists[list][1], slot);
-            self.entries[last as usize].next = slot;
-        } else {
-            self.lists[list] = [slot, slot];
-            self.busy_lists[list / 64] |= 1 << (list % 64);
-            self.busy_words[list / PAGE] |= 1 << (list / 64 % 64);
-            self.busy_pages |= 1 << (list / PAGE);
-        }
+        let [first, last] = self.lists[list];
+        let is_busy = self.is_busy(list);
+        self.entries[select_unpredictable(is_busy, last, slot) as usize].next = slot;
+        self.lists[list] = [select_unpredictable(is_busy, first, slot), slot];
+        self.busy_lists[list / 64] |= 1 << (list % 64);
+        self.busy_words[list / PAGE] |= 1 << (list / 64 % 64);
+        self.busy_pages |= 1 << (list / PAGE);
     }
 
     /// Takes the first slot off a busy list.
     #[inline(always)]
     fn unlink(&mut self, list: usize) -> u32 {
-        let [first, last] = self.lists[list];
-        if first == last {
-            // No branches here: whether a word or a page has emptied cannot be predicted.
-            let (word, page) = (list / 64, list / PAGE);
-            self.busy_lists[word] &= !(1 << (list % 64));
-            self.busy_words[page] &= !(u64::from(self.busy_lists[word] == 0) << (word % 64));
+        let ([first, last], word, page) = (self.lists[list], list / 64, list / PAGE);
+        self.lists[list][0] = self.entries[first as usize].next;
+        self.busy_lists[word] &= !(u64::from(first == last) << (list % 64));
+        if self.busy_lists[word] == 0 {
+            self.busy_words[page] &= !(1 << (word % 64));
             self.busy_pages &= !(u32::from(self.busy_words[page] == 0) << page);
-        } else {
-            self.lists[list][0] = self.entries[first as usize].next;
         }
         first
     }
@@ -311,58 +325,4 @@ impl<T> Schedule<T> {
 #[inline(always)]
 fn page_of(time: Micros) -> u64 {
     time / PAGE as u64
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    #[test]
-    fn a_long_timer_that_is_set_again_and_again_takes_bounded_memory() {
-        let mut schedule = Schedule::new();
-        for round in 0..200_000 {
-            let slot = schedule.push(3_600_000_000 + round, ());
-            schedule.cancel(slot);
-        }
-        assert!(schedule.entries.len() <= 2 * NEAR, "{} slots", schedule.entries.len());
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded(128))]
-
-        #[test]
-        fn it_agrees_with_a_sorted_map(
-            steps in prop::collection::vec((0..8_u8, any::<u32>(), 0..33_u32), 0..400),
-        ) {
-            let (mut schedule, mut sorted) = (Schedule::new(), BTreeMap::new());
-            let mut now = 0;
-            for (order, (action, size, shift)) in (1_i64..).zip(steps) {
-                let time = now + (u64::from(size) >> shift);
-                match action {
-                    0..4 => {
-                        sorted.insert((time, order), (schedule.push(time, order), order));
-                    }
-                    4 => {
-                        sorted.insert((0, -order), (schedule.push_front(order), order));
-                    }
-                    5 => {
-                        let key = sorted.keys().nth(size as usize % 8).copied();
-                        if let Some((slot, item)) = key.and_then(|key| sorted.remove(&key)) {
-                            prop_assert_eq!(schedule.cancel(slot), Some(item));
-                        }
-                    }
-                    _ => {
-                        let due = sorted.first_entry().filter(|first| first.key().0 <= time);
-                        let expected = due.map(|first| first.remove_entry());
-                        prop_assert_eq!(schedule.has_due(time + 1), expected.is_some());
-                        prop_assert_eq!(schedule.pop(time + 1), expected.map(|(_, (_, item))| item));
-                        now = expected.map_or(time, |((due, _), _)| due.max(now));
-                    }
-                }
-                prop_assert_eq!(schedule.len(), sorted.len());
-            }
-        }
-    }
 }

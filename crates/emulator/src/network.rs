@@ -49,7 +49,7 @@ impl Network {
             ids: Vec::new(),
             first_links: Vec::new(),
             far_ends: Vec::new(),
-            latency: Sampler::Fixed(0),
+            latency: Sampler::fixed(0),
             own_latencies: Vec::new(),
             latency_key: Key::default(),
             node_key: Key::default(),
@@ -156,7 +156,7 @@ impl Network {
 
     /// Whether every message takes the same time, unless a fault delays it.
     pub fn has_fixed_latency(&self) -> bool {
-        matches!(self.latency, Sampler::Fixed(_)) && self.own_latencies.is_empty()
+        matches!(self.latency, Sampler::Uniform { choices: 1, .. }) && self.own_latencies.is_empty()
     }
 
     /// The graph.

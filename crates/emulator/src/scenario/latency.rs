@@ -25,16 +25,17 @@ pub enum Latency {
     Geo,
 }
 
-const EXPONENTIAL_CAP: u64 = 20;
-const PARETO_CAP: u64 = 1000;
-
 /// A latency model in the clock's own unit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Sampler {
-    Fixed(Micros),
     Uniform { least: Micros, choices: u64 },
-    Exponential(Micros),
-    Pareto(Micros),
+    Tailed { scale: Micros, tail: Tail },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Tail {
+    Exponential,
+    Pareto,
 }
 
 one_line!(Latency);
@@ -51,41 +52,58 @@ impl Latency {
             Self::Uniform(least, most) if least > most => {
                 refuse!("latency `{self}` runs backwards: put the shorter time first")
             }
-            Self::Fixed(time) => Sampler::Fixed(micros(time)),
+            Self::Fixed(time) => Sampler::fixed(micros(time)),
             Self::Uniform(least, most) => {
                 Sampler::Uniform { least: micros(least), choices: micros(most) - micros(least) + 1 }
             }
-            Self::Exponential(mean) => Sampler::Exponential(micros(mean)),
-            Self::Pareto(least) => Sampler::Pareto(micros(least)),
+            Self::Exponential(mean) => {
+                Sampler::Tailed { scale: micros(mean), tail: Tail::Exponential }
+            }
+            Self::Pareto(least) => Sampler::Tailed { scale: micros(least), tail: Tail::Pareto },
             // Every link then has a latency of its own.
-            Self::Geo => Sampler::Fixed(0),
+            Self::Geo => Sampler::fixed(0),
         })
     }
 }
 
 impl Sampler {
+    pub(crate) fn fixed(time: Micros) -> Self {
+        Self::Uniform { least: time, choices: 1 }
+    }
+
     #[inline(always)]
     pub(crate) fn sample(self, draw: u64) -> Micros {
         match self {
             Self::Uniform { least, choices } => least + below(draw, choices),
-            Self::Fixed(time) => time,
-            // libm's logarithm gives the same bits on every platform; the system's need not.
-            Self::Exponential(mean) => self.scale(mean, -libm::log(fraction(draw))),
-            Self::Pareto(least) => self.scale(least, 1.0 / fraction(draw).sqrt()),
+            Self::Tailed { scale, tail } => tail.sample(scale, draw),
         }
-    }
-
-    fn scale(self, time: Micros, factor: f64) -> Micros {
-        ((time as f64 * factor + 0.5) as Micros).min(self.longest())
     }
 
     pub(crate) fn longest(self) -> Micros {
         match self {
-            Self::Fixed(time) => time,
             Self::Uniform { least, choices } => least + choices - 1,
-            Self::Exponential(mean) => (mean * EXPONENTIAL_CAP).min(END_OF_TIME),
-            Self::Pareto(least) => (least * PARETO_CAP).min(END_OF_TIME),
+            Self::Tailed { scale, tail } => tail.longest(scale),
         }
+    }
+}
+
+impl Tail {
+    #[inline(never)]
+    fn sample(self, scale: Micros, draw: u64) -> Micros {
+        let factor = match self {
+            // libm's logarithm gives the same bits on every platform; the system's need not.
+            Self::Exponential => -libm::log(fraction(draw)),
+            Self::Pareto => 1.0 / fraction(draw).sqrt(),
+        };
+        ((scale as f64 * factor + 0.5) as Micros).min(self.longest(scale))
+    }
+
+    fn longest(self, scale: Micros) -> Micros {
+        let cap = match self {
+            Self::Exponential => 20,
+            Self::Pareto => 1000,
+        };
+        (scale * cap).min(END_OF_TIME)
     }
 }
 

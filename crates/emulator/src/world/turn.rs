@@ -1,5 +1,7 @@
 //! A node's turn: an item becomes an event, the handler runs, and its effects are carried out.
 
+use std::hint::cold_path;
+
 use hustings_protocol::{Context, Effect, Event, Protocol};
 use hustings_topology::NodeIndex;
 use tracing::Span;
@@ -53,11 +55,13 @@ impl<P: Protocol> World<P> {
                 Event::Message(flight.port, flight.message)
             }
             Item::Timer { serial, timer, .. } => {
+                cold_path();
                 self.timers.ring(node, &timer, serial).then_some(())?;
                 self.note(|| Happening::Timer(node, timer.clone()));
                 Event::Timer(timer)
             }
             Item::Start(_) => {
+                cold_path();
                 // A start that finds its node crashed is made up for when the node comes back.
                 let seat = &mut self.seats[node.index()];
                 seat.was_started = true;
@@ -66,6 +70,7 @@ impl<P: Protocol> World<P> {
                 Event::Start
             }
             Item::Input(_, input) => {
+                cold_path();
                 (!self.seats[node.index()].is_crashed).then_some(())?;
                 self.counters.inputs += 1;
                 self.note(|| Happening::Input(node, (*input).clone()));
@@ -102,6 +107,7 @@ impl<P: Protocol> World<P> {
                 }
                 Effect::Output(output) => self.output(node, output),
                 Effect::SetTimer(after, timer) => {
+                    cold_path();
                     self.timers.set(
                         node,
                         timer,
@@ -111,10 +117,12 @@ impl<P: Protocol> World<P> {
                     true
                 }
                 Effect::CancelTimer(timer) => {
+                    cold_path();
                     self.timers.cancel(node, &timer, &mut self.schedule);
                     true
                 }
                 Effect::Mark(path) => {
+                    cold_path();
                     self.mark(path);
                     true
                 }

@@ -91,18 +91,23 @@ impl<P: Protocol> World<P> {
     /// The fault that stops a message which is due at this port, if any does. It counts the hit.
     #[inline(always)]
     pub(super) fn gate(&mut self, to: NodeIndex, port: Port) -> Option<Verb> {
-        let is_guarded = self.injector.has_gates() || self.seats[to.index()].is_crashed;
+        let is_guarded = self.injector.has_gates() || !self.crashes.is_empty();
         if is_guarded { self.ask_faults_at_gate(to, port) } else { None }
     }
 
     #[inline(never)]
     fn ask_faults_at_gate(&mut self, to: NodeIndex, port: Port) -> Option<Verb> {
-        let link = self.setup.network.link_into(to, port);
-        // A cut is met here only on the real clock, if it was set off with a message at the door.
-        let verbs = [Verb::Cut, Verb::Partition, Verb::Hold];
-        verbs.into_iter().find(|&verb| self.injector.touch(link, verb)).or_else(|| {
-            self.crashes.get(&to)?.iter().for_each(|&crash| self.injector.count_hits(crash, 1));
-            Some(Verb::Crash)
+        if self.injector.has_gates() {
+            let link = self.setup.network.link_into(to, port);
+            // A cut is met here only on the real clock, if it was set off with a message at the door.
+            let verbs = [Verb::Cut, Verb::Partition, Verb::Hold];
+            if let Some(verb) = verbs.into_iter().find(|&verb| self.injector.touch(link, verb)) {
+                return Some(verb);
+            }
+        }
+        self.seats[to.index()].is_crashed.then(|| {
+            self.crashes[&to].iter().for_each(|&crash| self.injector.count_hits(crash, 1));
+            Verb::Crash
         })
     }
 

@@ -221,3 +221,14 @@ fn a_mistake_in_a_test_is_an_error_that_names_it() -> Result<()> {
     assert!(relay().run(&pair()?.chaos()).unwrap_err().to_string().contains("fault model"));
     Ok(())
 }
+
+#[test]
+fn what_is_added_to_an_experiment_holds_under_any_setting() -> Result<()> {
+    let stricter =
+        hustings::catalog::gossip().topology("ring:3").finally("never", |_| Err("no".into()));
+    let Err(Error::Failed(report)) = stricter.run(&Scenario::default().set("hops", 2)) else {
+        panic!("the added check was lost")
+    };
+    assert_eq!((report.nodes, report.messages.sent), (3, 6));
+    Ok(())
+}

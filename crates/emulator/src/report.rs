@@ -184,6 +184,7 @@ impl fmt::Display for Report {
             f,
             "faults",
             self.faults.iter().map(|FaultReport { fault, hit }| match hit {
+                0 if fault.starts_with("crash") => format!("{fault}: no message reached it"),
                 0 => format!("{fault}: hit NO message"),
                 _ => format!("{fault}: hit {}", counted(hit, "message")),
             }),

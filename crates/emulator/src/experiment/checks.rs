@@ -84,14 +84,14 @@ impl<P: Protocol> Experiment<P> {
 
     /// Adds a `sometimes` check that a handler calls [`mark`](hustings_protocol::Context::mark)
     /// with this name.
-    pub fn sometimes_marked(mut self, path: &'static str) -> Self {
-        self.marked_paths.push(path);
-        self.sometimes(path, move |outcome| outcome.is_marked(path))
+    pub fn sometimes_marked(self, path: &'static str) -> Self {
+        self.amend(move |this| this.marked_paths.push(path))
+            .sometimes(path, move |outcome| outcome.is_marked(path))
     }
 
-    fn check(mut self, name: &str, rule: Rule<P>) -> Self {
-        self.checks.push(Check { name: name.to_owned(), rule });
-        self
+    fn check(self, name: &str, rule: Rule<P>) -> Self {
+        let check = Check { name: name.to_owned(), rule };
+        self.amend(move |this| this.checks.push(check.clone()))
     }
 
     /// The names of its `always` and `finally` checks, in the order they were added.

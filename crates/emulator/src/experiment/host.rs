@@ -39,7 +39,7 @@ impl<P: Protocol> Experiment<P> {
         open: impl Fn(&Network, Door<P>) -> Result<H> + Send + Sync + 'static,
     ) -> Self {
         let open: OpenHost<P> = Arc::new(move |network, door| Ok(Box::new(open(network, door)?)));
-        Self { host: Some(open), ..self }
+        self.amend(move |this| this.host = Some(open.clone()))
     }
 
     /// Whether its nodes are [`hosted`](Self::hosted).

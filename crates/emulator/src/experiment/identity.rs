@@ -49,7 +49,7 @@ impl<P: Protocol> Experiment<P> {
             message: Compare::default(),
             output: Compare::default(),
         };
-        Self { identity: Some(identity), ..self }
+        self.amend(move |this| this.identity = Some(identity))
     }
 
     /// How to copy and compare its states, if it is [`explorable`](Self::explorable).

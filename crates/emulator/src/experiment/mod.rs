@@ -139,26 +139,26 @@ impl<P: Protocol> Experiment<P> {
     }
 
     /// Says what it does, in a line.
-    pub fn summary(mut self, summary: &str) -> Self {
-        self.about.summary = summary.to_owned();
-        self
+    pub fn summary(self, summary: &str) -> Self {
+        let summary = summary.to_owned();
+        self.amend(move |this| this.about.summary.clone_from(&summary))
     }
 
     /// Sets the topology that it runs on unless told otherwise; `complete:5` if not set.
-    pub fn topology(mut self, topology: &str) -> Self {
-        self.about.topology = topology.to_owned();
-        self
+    pub fn topology(self, topology: &str) -> Self {
+        let topology = topology.to_owned();
+        self.amend(move |this| this.about.topology.clone_from(&topology))
     }
 
     /// Sets when its runs stop unless told otherwise, for a protocol that never goes quiet.
-    pub fn until(mut self, time: Duration) -> Self {
-        self.about.until = Some(time);
-        self
+    pub fn until(self, time: Duration) -> Self {
+        self.amend(move |this| this.about.until = Some(time))
     }
 
     /// Refuses, with the reason, a network that it cannot run on.
     pub fn accepts(self, test: impl Fn(&Network) -> Verdict + Send + Sync + 'static) -> Self {
-        Self { accepts: Some(Arc::new(test)), ..self }
+        let test = Arc::new(test);
+        self.amend(move |this| this.accepts = Some(test.clone()))
     }
 
     /// Says which nodes may start; by default all.
@@ -166,7 +166,8 @@ impl<P: Protocol> Experiment<P> {
         self,
         test: impl Fn(&Network, NodeIndex) -> bool + Send + Sync + 'static,
     ) -> Self {
-        Self { may_start: Some(Arc::new(test)), ..self }
+        let test = Arc::new(test);
+        self.amend(move |this| this.may_start = Some(test.clone()))
     }
 
     /// Says which nodes start unless the scenario names others; by default all that may.
@@ -174,12 +175,14 @@ impl<P: Protocol> Experiment<P> {
         self,
         test: impl Fn(&Network, NodeIndex) -> bool + Send + Sync + 'static,
     ) -> Self {
-        Self { starts: Some(Arc::new(test)), ..self }
+        let test = Arc::new(test);
+        self.amend(move |this| this.starts = Some(test.clone()))
     }
 
     /// Declares the faults that the protocol claims to survive. Chaos draws from these.
     pub fn model(self, model: impl Fn(&Network) -> Model + Send + Sync + 'static) -> Self {
-        Self { model: Some(Arc::new(model)), ..self }
+        let model = Arc::new(model);
+        self.amend(move |this| this.model = Some(model.clone()))
     }
 
     /// Gives the report its `result`. Keep it small, whatever the size of the network.
@@ -187,7 +190,8 @@ impl<P: Protocol> Experiment<P> {
         self,
         result: impl Fn(&Outcome<'_, P>) -> serde_json::Value + Send + Sync + 'static,
     ) -> Self {
-        Self { result: Some(Arc::new(result)), ..self }
+        let result = Arc::new(result);
+        self.amend(move |this| this.result = Some(result.clone()))
     }
 
     /// Gives the report its result in words.
@@ -195,12 +199,14 @@ impl<P: Protocol> Experiment<P> {
         self,
         headline: impl Fn(&Outcome<'_, P>) -> String + Send + Sync + 'static,
     ) -> Self {
-        Self { headline: Some(Arc::new(headline)), ..self }
+        let headline = Arc::new(headline);
+        self.amend(move |this| this.headline = Some(headline.clone()))
     }
 
     /// Declares what a run may cost. It is not asked about a run outside the model.
     pub fn bounds(self, bounds: impl Fn(&Setup) -> Bounds + Send + Sync + 'static) -> Self {
-        Self { bounds: Some(Arc::new(bounds)), ..self }
+        let bounds = Arc::new(bounds);
+        self.amend(move |this| this.bounds = Some(bounds.clone()))
     }
 
     /// Its name, defaults and settings.

@@ -98,7 +98,8 @@ impl<P: Protocol> Experiment<P> {
     ) -> Self {
         let direct: Direct<P> =
             Arc::new(move |memory, cue, stage| script(memory.get(), cue, stage));
-        Self { script: Some(Script { memory: Memory::new(memory), direct }), ..self }
+        let script = Script { memory: Memory::new(memory), direct };
+        self.amend(move |this| this.script = Some(script.clone()))
     }
 
     /// The script as a run starts with it.

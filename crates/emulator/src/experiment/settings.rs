@@ -92,7 +92,7 @@ impl Settings {
 
 impl<P: Protocol> Experiment<P> {
     /// An experiment that depends on settings. `configure` is called again for each scenario that
-    /// gives any, so it must build the whole experiment.
+    /// gives any. What is added to the experiment afterwards holds under every setting.
     ///
     /// ```
     /// # use hustings_basics::gossip::Gossip;
@@ -115,6 +115,19 @@ impl<P: Protocol> Experiment<P> {
         let mut experiment = configure(&mut settings).expect("an experiment accepts its defaults");
         experiment.about.settings = settings.declared;
         Self { configure: Some(Arc::new(configure)), ..experiment }
+    }
+
+    /// Makes a change now, and again whenever settings have the experiment built anew.
+    pub(super) fn amend(mut self, change: impl Fn(&mut Self) + Send + Sync + 'static) -> Self {
+        change(&mut self);
+        if let Some(configure) = self.configure.take() {
+            self.configure = Some(Arc::new(move |settings| {
+                let mut experiment = configure(settings)?;
+                change(&mut experiment);
+                Ok(experiment)
+            }));
+        }
+        self
     }
 
     pub(crate) fn configured(&self, given: &BTreeMap<String, String>) -> Result<Self> {

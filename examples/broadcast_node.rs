@@ -1,5 +1,6 @@
-//! A node for `hustings run exec`: a program that knows nothing of hustings and speaks Maelstrom's
-//! protocol. It spreads each value that it is given, and keeps telling a neighbour until that agrees.
+//! A node for `hustings run exec`: a program that knows nothing of hustings and speaks
+//! Maelstrom's protocol. It spreads each value that it is given, and keeps telling a neighbour
+//! until that agrees.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};

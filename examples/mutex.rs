@@ -4,8 +4,8 @@
 //!     cargo run --example mutex -- sweep --chaos
 //!     cargo run --example mutex -- sweep --chaos --set fixed=true
 //!
-//! A node that wants the lock takes a ticket and asks all the others. Each grants at once, unless it
-//! holds the lock or waits with a lower ticket: then it grants when it is done.
+//! A node that wants the lock takes a ticket and asks all the others. Each grants at once, unless
+//! it holds the lock or waits with a lower ticket: then it grants when it is done.
 
 use std::process::ExitCode;
 use std::time::Duration;

@@ -15,7 +15,8 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the workspace")
 }
 
-/// The command, or an example, freshly built. Cargo builds a test only the programs of its own package.
+/// The command, or an example, freshly built. Cargo builds a test only the programs of its
+/// own package.
 pub fn program(name: &str) -> PathBuf {
     static BUILT: LazyLock<Vec<Value>> = LazyLock::new(|| {
         let mut cargo = process::Command::new(env!("CARGO"));

@@ -12,7 +12,8 @@ use hustings::{Cluster, End, Engine, Result, Scenario, TryStreamExt, json};
 use hustings_tests::{Scratch, program};
 use serde_json::Value;
 
-/// What every script begins with: `send DEST BODY`, `init`, and `greet`, which answers `topology` too.
+/// What every script begins with: `send DEST BODY`, `init`, and `greet`, which answers
+/// `topology` too.
 const PRELUDE: &str = r#"
 send() { printf '{"src":"%s","dest":"%s","body":%s}\n' "$me" "$1" "$2"; }
 init() { read -r line; me=${line#*'"dest":"'}; me=${me%%'"'*}; send c1 '{"type":"init_ok"}'; }

@@ -1,6 +1,7 @@
 //! The kinds of mistake that make a simulator lie about faults, a test for each.
 //!
-//! Unless a test says otherwise, node 0 sends beats 0 to 9 at 0, 10, ... 90 ms, and each takes 5 ms.
+//! Unless a test says otherwise, node 0 sends beats 0 to 9 at 0, 10, ... 90 ms, and each takes
+//! 5 ms.
 
 use std::time::Duration;
 

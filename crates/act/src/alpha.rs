@@ -21,8 +21,9 @@ impl Alpha {
     /// The highest accuracy that can be asked for.
     pub const MAX_ACCURACY: f64 = 0.9999;
 
-    /// The largest α, and so the cheapest, with which a quiet root's estimate is at least this share
-    /// of the true size. `None` unless the share is above 0 and at most [`Self::MAX_ACCURACY`].
+    /// The largest α, and so the cheapest, with which a quiet root's estimate is at
+    /// least this share of the true size. `None` unless the share is above 0 and at
+    /// most [`Self::MAX_ACCURACY`].
     pub fn for_accuracy(accuracy: f64) -> Option<Self> {
         let possible = accuracy > 0.0 && accuracy <= Self::MAX_ACCURACY;
         possible.then(|| (3..).map(Self).find(|alpha| alpha.accuracy() >= accuracy))?

@@ -96,8 +96,8 @@ impl Counter {
     /// children, and a leaf's parent must have started already.
     ///
     /// To bring in a whole subtree as one cluster, start each of its nodes with its children as
-    /// `inner`, parents first, and only the top one as a `head`. Whatever message tells the children
-    /// to start stands in for the Count wave, and must be sent before this call.
+    /// `inner`, parents first, and only the top one as a `head`. Whatever message tells the
+    /// children to start stands in for the Count wave, and must be sent before this call.
     pub fn start(
         settings: Settings,
         parent: Option<Port>,

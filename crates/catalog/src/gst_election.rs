@@ -72,7 +72,8 @@ fn bounds(network: &Network, mode: Mode) -> Bounds {
     let log = nodes.log2().max(4.0);
     let factor = match mode {
         Mode::Paper => 1.5,
-        // Closing in on the majority can cost another factor of log V, which shows only when V is large.
+        // Closing in on the majority can cost another factor of log V, which shows only when V
+        // is large.
         Mode::Majority => 2.7 * (log / 14.0).max(1.0),
     };
     Bounds { messages: Some(8.0 * links + factor * nodes * log * log), depth: None }

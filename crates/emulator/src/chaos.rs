@@ -73,7 +73,8 @@ impl Chaos {
         let is_savage = draw.dice.one_in(3);
         let mut faults = Vec::new();
         for allowance in model.allowances.iter().filter(|allowance| allowance.is_drawn) {
-            // Each run leaves some families out, since one kind of fault can hide the bugs of another.
+            // Each run leaves some families out, since one kind of fault can hide the bugs
+            // of another.
             let is_in = if allowance.excused.is_empty() {
                 !draw.dice.one_in(4)
             } else {

@@ -275,7 +275,8 @@ impl<P: Protocol> Cluster<P> {
         self.run.messages()
     }
 
-    /// How many messages a fault has touched. Assert on it to be sure that a fault tested something.
+    /// How many messages a fault has touched. Assert on it to be sure that a fault
+    /// tested something.
     pub fn hits(&self, fault: FaultId) -> u64 {
         self.run.faults().find(|status| status.id == fault).map_or(0, |status| status.hit)
     }

@@ -36,7 +36,8 @@ impl Key {
     }
 }
 
-/// Scales a draw to `0..bound`. Ours rather than `rand`'s, so that saved scenarios outlive its versions.
+/// Scales a draw to `0..bound`. Ours rather than `rand`'s, so that saved scenarios outlive
+/// its versions.
 #[inline]
 pub(crate) fn below(draw: u64, bound: u64) -> u64 {
     ((u128::from(draw) * u128::from(bound)) >> 64) as u64

@@ -1,4 +1,5 @@
-//! One run of a protocol: the scenario, the wire with its faults, the engines, checks and the report.
+//! One run of a protocol: the scenario, the wire with its faults, the engines, checks and
+//! the report.
 //!
 //! Read [`Cluster`] and [`Experiment`] first. An experiment and a [`Scenario`] make a [`Plan`], and
 //! a plan and a seed make a [`Run`]. One wire, one injector and one schedule decide what happens to

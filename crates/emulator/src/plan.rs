@@ -281,7 +281,8 @@ impl Setup {
             return Ok(());
         };
         for fault in chaos.faults(&ledger.model, network) {
-            // A fault that finds no room is forgotten whole, so that the written-out scenario draws the same.
+            // A fault that finds no room is forgotten whole, so that the written-out scenario draws
+            // the same.
             let mut with_this = repeats.clone();
             let placed = Placed::new(fault, network, &mut with_this)?;
             if ledger.admit(&placed, network, standing) {

@@ -32,7 +32,8 @@ pub struct Report {
     pub end: End,
     /// The time of the last event, in microseconds.
     pub time_us: u64,
-    /// The longest chain of delivered messages, each sent by a node after it received the one before.
+    /// The longest chain of delivered messages, each sent by a node after it received the
+    /// one before.
     pub depth: u32,
     /// What became of the messages.
     pub messages: Messages,

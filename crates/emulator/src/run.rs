@@ -302,7 +302,8 @@ impl<P: Protocol> Run<P> {
         })
     }
 
-    /// The outputs since [`keep_outputs`](Self::keep_outputs) or [`take_outputs`](Self::take_outputs).
+    /// The outputs since [`keep_outputs`](Self::keep_outputs) or
+    /// [`take_outputs`](Self::take_outputs).
     pub fn outputs(&self) -> &[Output<P>] {
         self.world().outputs.as_deref().unwrap_or_default()
     }

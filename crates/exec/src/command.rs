@@ -25,7 +25,8 @@ impl Command {
     pub(crate) fn new(words: &[String], folder: &Path) -> Result<Self> {
         let folder = (folder.join(".").canonicalize())
             .map_err(Error::io(format_args!("find the folder {}", folder.display())))?;
-        // Systems differ on which folder a relative program is looked for in. A bare name is on PATH.
+        // Systems differ on which folder a relative program is looked for in. A bare name is
+        // on PATH.
         let program = match Path::new(&words[0]) {
             name if name.components().count() == 1 => name.to_owned(),
             path => folder.join(path).components().collect(),

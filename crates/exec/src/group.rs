@@ -17,8 +17,8 @@ mod unix {
 
     /// A process group, which holds a program and all that it starts.
     ///
-    /// Its leader is a shell that waits on a pipe from us and then kills the group. So the group dies
-    /// even if we are killed outright, and its number is nobody else's while this value lives.
+    /// Its leader is a shell that waits on a pipe from us and then kills the group. So the group
+    /// dies even if we are killed outright, and its number is nobody else's while this value lives.
     pub(crate) struct Group {
         leader: Child,
     }

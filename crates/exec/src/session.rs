@@ -39,7 +39,8 @@ impl Session {
         Ok(Self { life: Arc::new(life), process, inbox, early: Vec::new() })
     }
 
-    /// Lives the life to its end. The error names the node, says what it did and shows its last lines.
+    /// Lives the life to its end. The error names the node, says what it did and shows its
+    /// last lines.
     pub(crate) async fn run(
         mut self,
         door: &Door<Program>,

@@ -2,8 +2,8 @@
 //!
 //! A dead link looks like a slow one, so no node can wait to hear from all its neighbours. Instead,
 //! trees grow over the links that do answer, in the manner of Gallager, Humblet and Spira, and each
-//! counts itself with [`hustings_act`]. The root of a tree that holds more than half of all nodes is
-//! the leader: there cannot be two such trees.
+//! counts itself with [`hustings_act`]. The root of a tree that holds more than half of all nodes
+//! is the leader: there cannot be two such trees.
 //!
 //! Read [`Election`] and [`Message`] first.
 //!

@@ -1,4 +1,5 @@
-//! A network emulator for event-driven protocols: run a cluster, break its links, trace its messages.
+//! A network emulator for event-driven protocols: run a cluster, break its links, trace
+//! its messages.
 //!
 //! Read [`Protocol`] first, which is what you write, and then [`Cluster`], which a test drives. An
 //! [`Experiment`] adds checks and a fault model, and with it come sweeps and the command line.
@@ -34,8 +35,9 @@
 //! # Ok::<(), hustings::Error>(())
 //! ```
 //!
-//! The feature `cli`, on by default, adds the command line and its dependencies. It includes the
-//! features `exec`, which adds nodes that are outside programs, and `plot`, which draws costs as SVG.
+//! The feature `cli`, on by default, adds the command line and its dependencies. It includes
+//! the features `exec`, which adds nodes that are outside programs, and `plot`, which draws
+//! costs as SVG.
 
 #[cfg(feature = "cli")]
 mod cli;

@@ -12,8 +12,8 @@ use crate::{paper, rings};
 
 /// A message of either variant.
 ///
-/// Its kind is Election, Auth, Exchange, Leader, Check or Ack in the paper's variant, and Wake, Ask,
-/// Scan, Report, Leader, Tour or Ack in the rings. It keeps its kind while it is relayed.
+/// Its kind is Election, Auth, Exchange, Leader, Check or Ack in the paper's variant, and Wake,
+/// Ask, Scan, Report, Leader, Tour or Ack in the rings. It keeps its kind while it is relayed.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Message {
     pub(crate) note: Note,

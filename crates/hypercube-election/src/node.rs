@@ -9,8 +9,8 @@ use crate::{Epoch, Message, Position, Settings, Timeout, marks, paper};
 
 /// One node of a hypercube, whose port `r` leads to the position that differs in bit `r`.
 ///
-/// Noticing that a leader has failed is not its job: [`Event::Start`] tells it that the first leader
-/// has, and [`Suspect`] any later one. It outputs [`Elected`] when it learns who has won.
+/// Noticing that a leader has failed is not its job: [`Event::Start`] tells it that the first
+/// leader has, and [`Suspect`] any later one. It outputs [`Elected`] when it learns who has won.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct HypercubeElection {
     setup: Setup,

@@ -6,8 +6,9 @@
 //! 3. **Leader** spreads the result from the root as Election did.
 //!
 //! A lost message is made up for in one of two ways, neither of which uses its link. Whoever hears
-//! step `r` repeats it on link `r - 1` (Auth, Check) to a neighbour that is due the same step. Where
-//! that cannot work, the message is *guarded*: without an Ack, a copy takes a detour round the link.
+//! step `r` repeats it on link `r - 1` (Auth, Check) to a neighbour that is due the same step.
+//! Where that cannot work, the message is *guarded*: without an Ack, a copy takes a detour round
+//! the link.
 
 use serde::Serialize;
 

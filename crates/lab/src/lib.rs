@@ -1,8 +1,9 @@
 //! Many runs of one experiment: sweep, shrink, explore and scale.
 //!
 //! Read [`Sweep`] first, which runs many seeds and shrinks what fails, and then [`Explore`], which
-//! tries every order of events. [`Scale`] measures costs over a family of sizes. Each has a function
-//! of the same name for the common case. The feature `plot` lets a measurement draw itself as SVG.
+//! tries every order of events. [`Scale`] measures costs over a family of sizes. Each has a
+//! function of the same name for the common case. The feature `plot` lets a measurement draw itself
+//! as SVG.
 
 mod explore;
 mod pool;

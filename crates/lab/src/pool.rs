@@ -1,4 +1,5 @@
-//! Running a range of seeds on several threads, so that the result is the same on any number of them.
+//! Running a range of seeds on several threads, so that the result is the same on any number
+//! of them.
 //!
 //! Seeds are claimed in rising order. A run that stops the work bars only higher seeds, so every
 //! lower one is still run, and the lowest such seed is always the one that is found.

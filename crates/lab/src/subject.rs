@@ -49,7 +49,8 @@ pub(crate) trait AnyRun {
 }
 
 impl dyn AnyRun {
-    /// Runs to the end on the virtual clock, unless `gives_up` when told how many events there were.
+    /// Runs to the end on the virtual clock, unless `gives_up` when told how many events
+    /// there were.
     pub(crate) fn complete(&mut self, gives_up: impl Fn(u64) -> bool) -> Result<Option<End>> {
         loop {
             match self.step(SLICE) {

@@ -86,7 +86,8 @@ impl<P: Protocol> Context<P> {
         self.effects.push(Effect::CancelTimer(timer));
     }
 
-    /// Notes that a rare path was taken, so that a `sometimes` check can show that a sweep got here.
+    /// Notes that a rare path was taken, so that a `sometimes` check can show that a sweep
+    /// got here.
     #[inline]
     pub fn mark(&mut self, path: &'static str) {
         self.effects.push(Effect::Mark(path));

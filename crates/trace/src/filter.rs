@@ -23,8 +23,8 @@ use crate::steps::{At, Flight, Stage, Step};
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
-    /// Only what these nodes did, and messages from or to them. Each is a name, or a label that only
-    /// one node has.
+    /// Only what these nodes did, and messages from or to them. Each is a name, or a label that
+    /// only one node has.
     pub nodes: Vec<String>,
     /// Only messages of these kinds, and faults. `Act` also stands for `Act.Freeze`.
     pub kinds: Vec<String>,

@@ -1,8 +1,8 @@
 //! What happened in a run: the trace format, and the ways to look at it.
 //!
 //! Read [`Event`] and [`Trace`] first. A trace is JSON Lines: a [`Header`], then a [`Record`] to a
-//! line. [`Writer`] and [`Reader`] stream it, [`export()`] turns a file into a transcript, the viewer
-//! or another tool's format, and [`Trace`] holds it in memory for a test to question.
+//! line. [`Writer`] and [`Reader`] stream it, [`export()`] turns a file into a transcript, the
+//! viewer or another tool's format, and [`Trace`] holds it in memory for a test to question.
 //!
 //! ```
 //! use hustings_trace::Trace;

@@ -86,7 +86,8 @@ impl<R: BufRead + Seek> Reader<R> {
 
 const NO_HEADER: Error = Error::NotATrace("its first line is not a `header` record");
 
-/// Looks at the first bytes alone before it reads on, since another kind of file may be one huge line.
+/// Looks at the first bytes alone before it reads on, since another kind of file may be one
+/// huge line.
 fn first_line(input: &mut impl BufRead) -> Result<Vec<u8>, Error> {
     let mut line = Vec::new();
     input.take(4).read_until(b'\n', &mut line).map_err(Error::Read)?;
@@ -174,7 +175,8 @@ impl Names {
     }
 }
 
-/// A string that borrows from its line unless it has escapes. A bare `Cow` in an `Option` would not.
+/// A string that borrows from its line unless it has escapes. A bare `Cow` in an `Option`
+/// would not.
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 

@@ -19,8 +19,9 @@ use crate::steps::{At, Flight, Local, Stage, Step, Verdict, walk};
 
 /// A whole trace in memory.
 ///
-/// The queries take a node by its name, or by a label that only it has. They panic if there is no
-/// such node, so that a typing mistake cannot pass a test. The [crate's page](crate) has an example.
+/// The queries take a node by its name, or by a label that only it has. They panic if there
+/// is no such node, so that a typing mistake cannot pass a test. The [crate's page](crate)
+/// has an example.
 #[derive(Clone)]
 pub struct Trace {
     jsonl: Vec<u8>,
@@ -83,7 +84,8 @@ fn parse(json: &str) -> Value {
     serde_json::from_str(json).unwrap_or_else(|_| json.into())
 }
 
-/// One event at one node. Moments are ordered as the trace is; [`Trace::led_to`] orders them by cause.
+/// One event at one node. Moments are ordered as the trace is; [`Trace::led_to`] orders them
+/// by cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment {
     line: u64,
@@ -218,8 +220,8 @@ impl Trace {
         cause != effect && knows(&knows_since, effect)
     }
 
-    /// The whole run as text, one line to an event. It is the same for every run of one scenario, so
-    /// it makes a good snapshot.
+    /// The whole run as text, one line to an event. It is the same for every run of one scenario,
+    /// so it makes a good snapshot.
     pub fn transcript(&self) -> String {
         self.transcript_of(&Filter::default()).expect("the trace was read once before")
     }

@@ -13,7 +13,8 @@ pub(super) fn model(terms: Terms, network: &Network) -> Model {
         .survives(Allowance::new([Verb::Hold]).temporary())
         .survives(Allowance::new([Verb::Delay, Verb::Reorder]))
         .survives(Allowance::new(losses).at_most(faulty_links as usize))
-        // Relays copy copies, so chaos keeps to a few links: on all, a long detour would be a storm.
+        // Relays copy copies, so chaos keeps to a few links: on all, a long detour would be
+        // a storm.
         .survives(Allowance::new([Verb::Duplicate]).at_most(2))
         .survives(Allowance::new([Verb::Duplicate]).never_drawn())
         .assumes(

@@ -73,7 +73,8 @@ impl<P: Protocol> Experiment<P> {
         self.check(name, Rule::Finally(Arc::new(check)))
     }
 
-    /// Adds a check that at least one run of a sweep should meet: proof that a rare path was reached.
+    /// Adds a check that at least one run of a sweep should meet: proof that a rare path
+    /// was reached.
     pub fn sometimes(
         self,
         name: &str,

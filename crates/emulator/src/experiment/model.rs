@@ -77,7 +77,8 @@ impl Model {
         self
     }
 
-    /// Words the assumption that a fault with one of these verbs breaks if no family has room for it.
+    /// Words the assumption that a fault with one of these verbs breaks if no family has room
+    /// for it.
     pub fn assumes(mut self, verbs: impl IntoIterator<Item = Verb>, assumption: &str) -> Self {
         self.assumptions.push((verbs.into_iter().collect(), assumption.to_owned()));
         self

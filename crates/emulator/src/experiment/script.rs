@@ -44,7 +44,8 @@ pub struct Stage<'a, P: Protocol> {
 }
 
 impl<P: Protocol> Stage<'_, P> {
-    /// Asks for something now. Starts and inputs of one instant come in the order they are asked for.
+    /// Asks for something now. Starts and inputs of one instant come in the order they are
+    /// asked for.
     pub fn now(&mut self, action: Action<P>) {
         self.after(Duration::ZERO, action);
     }

@@ -118,7 +118,8 @@ impl Injector {
         self.agenda.pop().map(|Reverse(change)| change)
     }
 
-    /// Counts a message towards the faults that wait for its kind, and gives those that it sets off.
+    /// Counts a message towards the faults that wait for its kind, and gives those that it
+    /// sets off.
     pub(crate) fn set_off(&mut self, link: Link, kind: &str) -> Vec<FaultId> {
         let mut set_off = Vec::new();
         for at in self.lanes.covering(link) {
@@ -190,7 +191,8 @@ impl Injector {
             .any(|at| test(self.faults[at].verb()))
     }
 
-    /// Counts a hit for each fault in force on a link with this verb, and says whether there is one.
+    /// Counts a hit for each fault in force on a link with this verb, and says whether there
+    /// is one.
     pub(crate) fn touch(&mut self, link: Link, verb: Verb) -> bool {
         let mut touched = false;
         for at in self.lanes.covering(link) {

@@ -35,7 +35,8 @@ pub enum Scope {
 }
 
 impl Placed {
-    /// `earlier` counts the faults placed so far by what they do, so that equal ones draw differently.
+    /// `earlier` counts the faults placed so far by what they do, so that equal ones
+    /// draw differently.
     pub(crate) fn new(
         fault: Fault,
         network: &Network,

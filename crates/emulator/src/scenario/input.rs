@@ -30,7 +30,8 @@ impl FromStr for Input {
 }
 
 fn input(line: &str) -> Result<Input> {
-    // A name may hold a colon too, so the one that counts is the first after which a whole head ends.
+    // A name may hold a colon too, so the one that counts is the first after which a whole
+    // head ends.
     let mut first_error = None;
     for (colon, _) in line.match_indices(':').take(16) {
         let parsed = head(&line[..colon]).and_then(|(node, at)| {

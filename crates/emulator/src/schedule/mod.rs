@@ -262,7 +262,8 @@ impl<T> Schedule<T> {
         self.busy_lists[list / 64] >> (list % 64) & 1 == 1
     }
 
-    // Whether a list is empty cannot be predicted, so this and `unlink` select instead of branching.
+    // Whether a list is empty cannot be predicted, so this and `unlink` select instead
+    // of branching.
     #[inline(always)]
     fn append(&mut self, time: Micros, slot: u32) {
         let list = time as usize % NEAR;

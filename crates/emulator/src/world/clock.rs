@@ -63,7 +63,8 @@ pub(super) struct Clock {
     pub(super) now: Micros,
     pub(super) last_event: Micros,
     pub(super) events: u64,
-    /// What the real clock says. `now` waits behind it, just short of a fault that is yet to change.
+    /// What the real clock says. `now` waits behind it, just short of a fault that is yet
+    /// to change.
     real: Micros,
     /// Items are taken without a second thought before this time, up to this count of events, and
     /// while no more than `max_waiting` wait. That keeps the common path to three comparisons.

@@ -22,7 +22,8 @@ impl<P: Protocol> World<P> {
         }
     }
 
-    /// Begins the faults that were waiting for this message, and says whether its sender still runs.
+    /// Begins the faults that were waiting for this message, and says whether its sender
+    /// still runs.
     #[inline(never)]
     pub(super) fn set_off_faults(&mut self, from: NodeIndex, link: Link, kind: &str) -> bool {
         for id in self.injector.set_off(link, kind) {

@@ -32,7 +32,8 @@ pub enum Step<'a, P: Protocol> {
     Quiet,
 }
 
-/// A run that takes the steps it is given, a millisecond apart, whatever the latencies and timeouts.
+/// A run that takes the steps it is given, a millisecond apart, whatever the latencies
+/// and timeouts.
 ///
 /// All else is as in any run, and so an order that `explore` has found becomes an ordinary report
 /// and trace. No fault of the scenario may be timed.
@@ -48,7 +49,8 @@ pub struct Steered<P: Protocol> {
 }
 
 impl<P: Protocol> Steered<P> {
-    /// Builds the nodes and cues the script. The report of a failure will have this many last events.
+    /// Builds the nodes and cues the script. The report of a failure will have this many
+    /// last events.
     pub fn new(plan: &Plan<P>, last_events: usize, keeps_trace: bool) -> Result<Self> {
         let mut world = World::new(plan, plan.scenario().seed)?;
         let recorder = world.recorder.get_or_insert_default();

@@ -11,7 +11,8 @@ use super::Item;
 use crate::schedule::{Schedule, Slot};
 use crate::time::Micros;
 
-/// A timer's slot in the schedule, and a serial number that tells it from a later tenant of the slot.
+/// A timer's slot in the schedule, and a serial number that tells it from a later tenant of
+/// the slot.
 type Running = (Slot, u64);
 
 #[derive_where(Default)]

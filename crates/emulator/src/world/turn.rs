@@ -37,7 +37,8 @@ impl<P: Protocol> World<P> {
         }
     }
 
-    /// Records an item's arrival and gives its event, unless a fault or a cancellation has stopped it.
+    /// Records an item's arrival and gives its event, unless a fault or a cancellation has
+    /// stopped it.
     #[inline(always)]
     pub(crate) fn admit(&mut self, item: Item<P>) -> Option<Event<P>> {
         let node = item.node();

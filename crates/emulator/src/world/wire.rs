@@ -1,4 +1,5 @@
-//! The wire: a message gets its latency and its fate when it is sent, and passes a gate when it is due.
+//! The wire: a message gets its latency and its fate when it is sent, and passes a gate when it
+//! is due.
 
 use hustings_protocol::{Port, Protocol};
 use hustings_topology::NodeIndex;
@@ -99,7 +100,8 @@ impl<P: Protocol> World<P> {
     fn ask_faults_at_gate(&mut self, to: NodeIndex, port: Port) -> Option<Verb> {
         if self.injector.has_gates() {
             let link = self.setup.network.link_into(to, port);
-            // A cut is met here only on the real clock, if it was set off with a message at the door.
+            // A cut is met here only on the real clock, if it was set off with a message at
+            // the door.
             let verbs = [Verb::Cut, Verb::Partition, Verb::Hold];
             if let Some(verb) = verbs.into_iter().find(|&verb| self.injector.touch(link, verb)) {
                 return Some(verb);

@@ -14,15 +14,16 @@ use crate::{Error, Experiment, Protocol, Result, Scenario};
 /// Try every order of events on a small network, and show a shortest run that fails
 ///
 /// It tries every order of starts and deliveries, every moment at which a timer can fire, and both
-/// outcomes of each `lose` and `duplicate`. Faults must hold from the start and for good. Ids, ports
-/// and a handler's own random numbers follow the seed, and are not enumerated.
+/// outcomes of each `lose` and `duplicate`. Faults must hold from the start and for good. Ids,
+/// ports and a handler's own random numbers follow the seed, and are not enumerated.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   hustings explore gst-election --topology complete:3 --fault 'cut 0 -- 1'
   hustings explore hypercube-election --topology hypercube:2 --fault 'lose 50% 2 -- 3'
   hustings explore flood --topology complete:4 --fault 'lose 0.001% all' --trace lost.html")]
 pub(super) struct Flags {
-    /// Give up beyond this many states, whatever memory they take [default: as many as fit in 3 GiB]
+    /// Give up beyond this many states, whatever memory they take [default: as many as fit in
+    /// 3 GiB]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_states: Option<NonZero<u64>>,
     /// Write a counterexample as JSON Lines or, to a file that ends in .html, as the viewer

@@ -45,7 +45,8 @@ impl<'a> Keyboard<'a> {
             Some(Ok((editor, writer))) => Source::Editor(Box::new(editor), writer),
             _ => {
                 let (sender, lines) = channel(1);
-                // A read of standard input cannot be cancelled, so the thread ends with the process.
+                // A read of standard input cannot be cancelled, so the thread ends with
+                // the process.
                 std::thread::spawn(move || read_lines(&sender));
                 Source::Lines(lines)
             }

@@ -25,7 +25,8 @@ use crate::{Error, Experiment, Protocol, Result, Scenario, Series, Sweep};
 use flags::ScenarioFlags;
 use terminal::{Status, Terminal};
 
-/// The whole command line for one experiment: `run`, `sweep`, `explore`, `scale`, `trace` and the rest.
+/// The whole command line for one experiment: `run`, `sweep`, `explore`, `scale`, `trace` and
+/// the rest.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {

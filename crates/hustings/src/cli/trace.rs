@@ -107,8 +107,8 @@ fn explain(error: trace::Error, file: &Path, output: impl Display) -> Error {
     }
 }
 
-/// Turns Ctrl-C into a failed read, so that the unfinished output is cleared away. A write would not
-/// do: some formats write nothing until the whole trace is read.
+/// Turns Ctrl-C into a failed read, so that the unfinished output is cleared away. A write would
+/// not do: some formats write nothing until the whole trace is read.
 struct Interruptible<'a> {
     file: File,
     interrupted: &'a CancellationToken,

@@ -1,4 +1,5 @@
-//! A cube in which every hop takes one tick, and events of one tick run in the order they were made.
+//! A cube in which every hop takes one tick, and events of one tick run in the order they
+//! were made.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

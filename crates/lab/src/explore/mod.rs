@@ -1,8 +1,9 @@
 //! Exhaustive search: every order of events on a small network.
 //!
-//! `subject` turns the protocol's values into numbers, so that nothing else is generic. `space` says
-//! which moves a state has and where they lead, from the parts in `seat`, `links` and `outside`.
-//! `walk` visits the states, and `conclude` has the emulator take a counterexample step by step.
+//! `subject` turns the protocol's values into numbers, so that nothing else is generic. `space`
+//! says which moves a state has and where they lead, from the parts in `seat`, `links` and
+//! `outside`. `walk` visits the states, and `conclude` has the emulator take a counterexample step
+//! by step.
 
 mod agenda;
 mod conclude;
@@ -133,7 +134,8 @@ impl<'a, P: Protocol> Explore<'a, P> {
         self.report()?.into_result()
     }
 
-    /// Runs it, and gives the report whether it passes or not. The error is for what cannot be searched.
+    /// Runs it, and gives the report whether it passes or not. The error is for what cannot
+    /// be searched.
     pub fn report(&self) -> Result<ExploreReport> {
         refuse_clocks(self.scenario)?;
         let plan = Plan::new(self.experiment, self.scenario)?;

@@ -1,4 +1,5 @@
-//! One node's part of a state, and what each event does to it. A handler runs once for each such pair.
+//! One node's part of a state, and what each event does to it. A handler runs once for each
+//! such pair.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,5 @@
-//! The experiment under search, seen through numbers. Nothing else here is compiled for each protocol.
+//! The experiment under search, seen through numbers. Nothing else here is compiled for
+//! each protocol.
 
 use std::hash::Hasher;
 use std::time::Duration;

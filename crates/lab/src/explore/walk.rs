@@ -10,7 +10,8 @@ use super::subject::Stride;
 use super::successors::{Successors, guarded};
 use super::{ExploreProgress, Options};
 
-/// Progress is shown, and an interrupt heard, each time that the search has gone over this many ids of states.
+/// Progress is shown, and an interrupt heard, each time that the search has gone over this many ids
+/// of states.
 const STRETCH: usize = 1 << 20;
 /// The memory is added up once in this many new states.
 const WEIGHED_EVERY: usize = 16;
@@ -122,8 +123,8 @@ impl<'a> Walk<'a> {
         self.space.bytes() + self.states.bytes() + 2 * size_of_val(&self.parents[..])
     }
 
-    /// Notes the path to the failure that the cursor is at. Going quiet is no step, so a quiet state
-    /// of the same level that fails is nearer, and takes its place.
+    /// Notes the path to the failure that the cursor is at. Going quiet is no step, so a quiet
+    /// state of the same level that fails is nearer, and takes its place.
     fn fail(&mut self, from: Id, level_end: Id) -> Result<(), Stop> {
         let mut last = (from, self.cursor.stride(&self.space));
         if !self.cursor.is_idle() {

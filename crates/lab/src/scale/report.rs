@@ -13,7 +13,8 @@ use serde::Serialize;
 pub struct ScaleReport {
     /// One for each series and size, series by series.
     pub rows: Vec<Row>,
-    /// The first run of each row that was over a bound. A run that does not pass ends the measuring.
+    /// The first run of each row that was over a bound. A run that does not pass ends
+    /// the measuring.
     pub problems: Vec<Problem>,
     /// Whether it was interrupted before its last run.
     pub interrupted: bool,

@@ -126,7 +126,8 @@ impl Shrinker<'_> {
         true
     }
 
-    /// Leaves out as much of a list as it can: all of it, then halves, and so on down to single items.
+    /// Leaves out as much of a list as it can: all of it, then halves, and so on down to
+    /// single items.
     fn thin<T: Clone>(
         &mut self,
         mut items: Vec<T>,

@@ -75,7 +75,8 @@ impl<'a> Search<'a> {
         self.events.update(|spent| spent + events);
     }
 
-    /// A run of this scenario that fails the check and is better. One that cannot be run does not fail.
+    /// A run of this scenario that fails the check and is better. One that cannot be run does
+    /// not fail.
     pub(super) fn find(
         &mut self,
         scenario: &Scenario,
@@ -167,7 +168,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Every panic fails the same check. The first words of its text, less any numbers, tell them apart.
+/// Every panic fails the same check. The first words of its text, less any numbers, tell
+/// them apart.
 fn gist_of_panic(report: &Report) -> Option<String> {
     let why = report.failed_checks().find(|check| check.name == NO_PANIC)?.why.as_ref()?;
     let text = why.split_once(" with seed ")?.1.lines().next()?;

@@ -23,7 +23,8 @@ use crate::subject::Subject;
 use failure::Inquiry;
 use tally::Counts;
 
-/// Runs a scenario with `runs` seeds from its own, on every core, and fails unless all of them pass.
+/// Runs a scenario with `runs` seeds from its own, on every core, and fails unless all of
+/// them pass.
 ///
 /// The error tells the seed, the check, the shrunk scenario, its last events and how to replay it.
 /// No file is written. [`Sweep`] has the options.
@@ -128,7 +129,8 @@ impl<'a> Sweep<'a> {
         Self { is_strict: true, ..self }
     }
 
-    /// Sets how many runs may be spent on shrinking each failure; 100,000 by default. 0 turns it off.
+    /// Sets how many runs may be spent on shrinking each failure; 100,000 by default. 0 turns
+    /// it off.
     pub fn shrink_runs(mut self, runs: u64) -> Self {
         self.budget.runs = runs;
         self

@@ -1,4 +1,5 @@
-//! Any bytes, as any kind of file, give an error or a simple graph that can be spelt out and read back.
+//! Any bytes, as any kind of file, give an error or a simple graph that can be spelt out and
+//! read back.
 
 #![no_main]
 

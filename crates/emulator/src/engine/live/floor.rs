@@ -108,7 +108,8 @@ impl<P: Protocol> Shared<P> {
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Floor<P>> {
-        // Users' code runs under the lock only inside `guarded`, which leaves no panic to poison it.
+        // Users' code runs under the lock only inside `guarded`, which leaves no panic to
+        // poison it.
         self.floor.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -203,6 +203,42 @@ fn the_model_excuses_some_faults_and_names_the_rest() -> Result<()> {
 }
 
 #[test]
+fn the_model_is_asked_about_a_fault_as_it_was_injected_and_healed() -> Result<()> {
+    let experiment = relay().finally("calm", |_| Ok(())).model(|_| {
+        Model::new()
+            .survives(Allowance::new([Verb::Cut]).constant())
+            .survives(Allowance::new([Verb::Hold]).temporary())
+            .survives(Allowance::new([Verb::Cut, Verb::Hold]).for_good().excusing(["calm"], "dead"))
+    });
+    // The fault, whether a message is sent before it, whether it is healed, and what comes of that.
+    for (fault, is_late, is_healed, holds, outside) in [
+        ("cut all", false, false, Some(true), 0),
+        ("cut all", true, false, None, 0),
+        ("cut all", false, true, Some(true), 1),
+        ("hold all", true, false, None, 0),
+        ("hold all", true, true, Some(true), 0),
+        ("cut all at 1h", true, true, Some(true), 0),
+    ] {
+        let mut cluster = experiment.cluster(&pair()?)?.blocking();
+        if is_late {
+            cluster.input("a", 1)?;
+            cluster.run_until_quiet()?;
+        }
+        let id = cluster.inject(fault)?;
+        if is_healed {
+            cluster.heal(id);
+        }
+        let report = cluster.run()?;
+        assert_eq!(
+            (report.checks[0].holds, report.outside_model.len()),
+            (holds, outside),
+            "{report}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn a_mistake_in_a_test_is_an_error_that_names_it() -> Result<()> {
     let mut cluster = relay().cluster(&pair()?)?.blocking();
     cluster.run_for(10 * MS)?;

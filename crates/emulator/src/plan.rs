@@ -185,7 +185,7 @@ impl<P: Protocol> Plan<P> {
         setup.repeats.clear();
         (setup.standing, setup.ledger) = (Standing::default(), None);
         for fault in &scenario.faults {
-            let placed = setup.enter(fault.clone(), experiment)?;
+            let placed = setup.enter(fault.clone(), false, experiment)?;
             setup.faults.push(placed);
         }
         chaos.map_or(Ok(()), |chaos| setup.add_chaos(chaos, experiment))
@@ -251,21 +251,30 @@ impl<P: Protocol> Plan<P> {
 impl Setup {
     /// Places a fault that is not held against the model.
     pub fn place(&mut self, fault: Fault) -> Result<Placed> {
-        Placed::new(fault, &self.network, &mut self.repeats)
+        Ok(Placed { course: None, ..Placed::new(fault, &self.network, &mut self.repeats)? })
     }
 
-    /// Places a fault and holds it against the model.
+    /// Places a fault and holds it against the model. It `is_late` if the run is under way.
     pub(crate) fn enter<P: Protocol>(
         &mut self,
         fault: Fault,
+        is_late: bool,
         experiment: &Experiment<P>,
     ) -> Result<Placed> {
-        let placed = self.place(fault)?;
+        let mut placed = Placed::new(fault, &self.network, &mut self.repeats)?;
+        placed.course.iter_mut().for_each(|course| course.begins_late |= is_late);
         self.open_ledger(experiment);
         if let Some(ledger) = &mut self.ledger {
             ledger.enter(&placed, &self.network, &mut self.standing);
         }
         Ok(placed)
+    }
+
+    /// Holds all of a run's faults against the model again, since some have been healed.
+    pub(crate) fn reconsider(&mut self, faults: &[Placed]) {
+        if let Some(ledger) = &mut self.ledger {
+            self.standing = ledger.enter_anew(faults, &self.network);
+        }
     }
 
     /// The model is built only for a run that has faults.

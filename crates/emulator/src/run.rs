@@ -204,13 +204,13 @@ impl<P: Protocol> Run<P> {
 
     /// Ends a fault now, or calls off one that has not begun. Other faults stay.
     pub fn heal(&mut self, fault: FaultId) {
-        self.world_mut().heal(fault);
+        self.world_mut().heal([fault]);
     }
 
     /// Ends every fault now.
     pub fn heal_all(&mut self) {
-        let faults: Vec<_> = self.faults().map(|status| status.id).collect();
-        faults.into_iter().for_each(|fault| self.heal(fault));
+        let count = self.world().injector.faults().len();
+        self.world_mut().heal((0..count).map(FaultId));
     }
 
     /// Starts the node with this name, if the experiment lets it start.

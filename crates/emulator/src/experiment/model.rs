@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hustings_topology::NodeIndex;
 
+use crate::fault::Course;
 use crate::{Link, Network, Placed, Scope, Verb};
 
 /// The faults that a protocol claims to survive. Chaos draws from it, and a report names the
@@ -152,11 +153,12 @@ impl Allowance {
     }
 
     fn describes(&self, placed: &Placed) -> bool {
+        let Some(Course { begins_late, ends }) = placed.course else { return false };
         let is_timed_so = match self.span {
             Span::Any => true,
-            Span::Temporary => placed.fault.lasts.is_some(),
-            Span::ForGood => placed.fault.lasts.is_none(),
-            Span::Constant => placed.fault.is_constant(),
+            Span::Temporary => ends,
+            Span::ForGood => !ends,
+            Span::Constant => !begins_late && !ends,
         };
         let is_placed_so = match (&placed.scope, &self.nodes) {
             (Scope::OneWay(_), _) => !self.both_ways,
@@ -187,6 +189,16 @@ const NAMED_OUTSIDERS: usize = 20;
 impl Ledger {
     pub(crate) fn new(model: Model) -> Self {
         Self { used: vec![BTreeSet::new(); model.allowances.len()], model }
+    }
+
+    /// The standing of these faults alone. What was entered before is forgotten.
+    pub(crate) fn enter_anew(&mut self, faults: &[Placed], network: &Network) -> Standing {
+        let mut standing = Standing::default();
+        self.used.iter_mut().for_each(BTreeSet::clear);
+        for placed in faults.iter().filter(|placed| placed.course.is_some()) {
+            self.enter(placed, network, &mut standing);
+        }
+        standing
     }
 
     /// Charges a fault to an allowance and notes what that excuses, if one has room for it.

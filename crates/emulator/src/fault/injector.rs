@@ -148,6 +148,16 @@ impl Injector {
         self.leave_phase(id, Phase::Over, network) == Phase::Active
     }
 
+    /// Notes that a fault is about to be ended from outside, or called off.
+    pub(crate) fn cut_short(&mut self, id: FaultId) {
+        let course = &mut self.faults[id.0].course;
+        match self.layers[id.0].phase {
+            Phase::Scheduled | Phase::Armed(_) => *course = None,
+            Phase::Active => course.iter_mut().for_each(|course| course.ends = true),
+            Phase::Over => {}
+        }
+    }
+
     fn leave_phase(&mut self, id: FaultId, next: Phase, network: &Network) -> Phase {
         let phase = std::mem::replace(&mut self.layers[id.0].phase, next);
         match phase {

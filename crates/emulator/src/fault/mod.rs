@@ -11,6 +11,7 @@ use std::time::Duration;
 
 pub use injector::FaultId;
 pub(crate) use injector::{Change, Injector, Phase};
+pub(crate) use placed::Course;
 pub use placed::{Placed, Scope};
 pub use rules::{Chooser, Fate};
 
@@ -161,7 +162,11 @@ impl Fault {
 
     /// Whether it holds from the start of the run and never ends.
     pub fn is_constant(&self) -> bool {
-        matches!(self.begins, Begins::AtOnce | Begins::At(Duration::ZERO)) && self.lasts.is_none()
+        self.is_from_the_start() && self.lasts.is_none()
+    }
+
+    fn is_from_the_start(&self) -> bool {
+        matches!(self.begins, Begins::AtOnce | Begins::At(Duration::ZERO))
     }
 }
 

@@ -19,6 +19,15 @@ pub struct Placed {
     /// The stream that it draws from; see [`Fault::draw`].
     pub draw: u32,
     pub(crate) key: Key,
+    /// What the model is asked about. `None` for a script's fault, and for one that was called off.
+    pub(crate) course: Option<Course>,
+}
+
+/// A fault's timing as it turns out. Its line may say otherwise, if it is injected or healed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Course {
+    pub(crate) begins_late: bool,
+    pub(crate) ends: bool,
 }
 
 /// What a fault comes to.
@@ -50,7 +59,9 @@ impl Placed {
         let scope = fault.validate().and_then(|()| scope(&fault.what, network, key));
         let scope = scope.map_err(|error| error.within(format_args!("fault `{fault}`")))?;
         *repeats += 1;
-        Ok(Self { fault, scope, draw, key })
+        let course =
+            Course { begins_late: !fault.is_from_the_start(), ends: fault.lasts.is_some() };
+        Ok(Self { fault, scope, draw, key, course: Some(course) })
     }
 
     /// The fault's first word.

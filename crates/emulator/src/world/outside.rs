@@ -100,16 +100,20 @@ impl<P: Protocol> World<P> {
         if let Begins::At(time) = fault.begins {
             self.time_left(time).map_err(|error| error.within(format_args!("fault `{fault}`")))?;
         }
-        let placed = self.setup.enter(fault, self.plan.experiment())?;
+        let placed = self.setup.enter(fault, self.counters.sent() > 0, self.plan.experiment())?;
         let id = self.injector.add(placed, self.clock.now, false, &self.setup.network);
         self.intervene(Self::change_faults);
         Ok(id)
     }
 
-    pub(crate) fn heal(&mut self, id: FaultId) {
+    pub(crate) fn heal(&mut self, faults: impl IntoIterator<Item = FaultId>) {
         self.intervene(|world| {
             world.change_faults();
-            world.end_fault(id);
+            for id in faults {
+                world.injector.cut_short(id);
+                world.end_fault(id);
+            }
+            world.setup.reconsider(world.injector.faults());
         });
     }
 

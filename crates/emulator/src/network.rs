@@ -37,6 +37,7 @@ pub struct Network {
     latency: Sampler,
     /// For each link a latency that overrides the model; empty if none has one.
     own_latencies: Vec<Option<Micros>>,
+    longest_latency: Micros,
     latency_key: Key,
     node_key: Key,
 }
@@ -51,6 +52,7 @@ impl Network {
             far_ends: Vec::new(),
             latency: Sampler::fixed(0),
             own_latencies: Vec::new(),
+            longest_latency: 0,
             latency_key: Key::default(),
             node_key: Key::default(),
         };
@@ -69,42 +71,55 @@ impl Network {
         self.ids.clear();
         self.ids.extend((lowest..lowest + count).map(NodeId));
         shuffle(&mut self.ids, Key::new(seed, "ids"));
-        let keeps_port_order = self.topology.hypercube_dimension().is_some();
-        if self.first_links.is_empty() || !keeps_port_order {
-            self.wire((!keeps_port_order).then(|| Key::new(seed, "ports")));
+        if self.first_links.is_empty() {
+            self.number_links();
+        } else if self.keeps_port_order() {
+            return;
         }
+        let (first, mut far_ends) =
+            (&self.first_links, vec![(0, 0); 2 * self.topology.links().len()]);
+        for (&[a, b], [port_a, port_b]) in self.topology.links().iter().zip(self.ports()) {
+            far_ends[(first[a.index()] + port_a) as usize] = (b.0, port_b);
+            far_ends[(first[b.index()] + port_b) as usize] = (a.0, port_a);
+        }
+        self.far_ends = far_ends;
     }
 
-    fn wire(&mut self, shuffled: Option<Key>) {
-        let links = self.topology.links();
-        let mut next = vec![0_u32; self.topology.node_count() + 1];
-        for node in links.as_flattened() {
-            next[node.index() + 1] += 1;
-        }
-        for node in 1..next.len() {
-            next[node] += next[node - 1];
-        }
-        self.first_links.clone_from(&next);
-        let first = &self.first_links;
+    fn keeps_port_order(&self) -> bool {
+        self.topology.hypercube_dimension().is_some()
+    }
 
-        let mut ports = Vec::new();
-        if let Some(key) = shuffled {
-            ports.reserve_exact(2 * links.len());
+    fn number_links(&mut self) {
+        let mut first = vec![0; self.topology.node_count() + 1];
+        for node in self.topology.links().as_flattened() {
+            first[node.index() + 1] += 1;
+        }
+        for node in 1..first.len() {
+            first[node] += first[node - 1];
+        }
+        self.first_links = first;
+    }
+
+    /// For each link of the topology, the ports that the seed gives its two ends.
+    fn ports(&self) -> impl Iterator<Item = [u32; 2]> {
+        let (links, first) = (self.topology.links(), &self.first_links);
+        let mut shuffled = Vec::new();
+        if !self.keeps_port_order() {
+            let key = Key::new(self.seed, "ports");
+            shuffled.reserve_exact(2 * links.len());
             for (node, range) in (0..).zip(first.windows(2)) {
-                ports.extend(0..range[1] - range[0]);
-                shuffle(&mut ports[range[0] as usize..], key.narrow(node));
+                shuffled.extend(0..range[1] - range[0]);
+                shuffle(&mut shuffled[range[0] as usize..], key.narrow(node));
             }
         }
-        self.far_ends = vec![(0, 0); 2 * links.len()];
-        for &[a, b] in links {
-            let [port_a, port_b] = [a.index(), b.index()].map(|node| {
+        let mut next = first.clone();
+        links.iter().map(move |&[a, b]| {
+            [a.index(), b.index()].map(|node| {
                 let place = next[node];
                 next[node] += 1;
-                ports.get(place as usize).copied().unwrap_or(place - first[node])
-            });
-            self.far_ends[(first[a.index()] + port_a) as usize] = (b.0, port_b);
-            self.far_ends[(first[b.index()] + port_b) as usize] = (a.0, port_a);
-        }
+                shuffled.get(place as usize).copied().unwrap_or(place - first[node])
+            })
+        })
     }
 
     /// With no model given, a link keeps the latency that its file gave it.
@@ -120,13 +135,17 @@ impl Network {
         let mut own_latencies = Vec::new();
         if let Some(own) = own {
             own_latencies.resize(self.far_ends.len(), None);
-            for (&[a, b], latency) in self.topology.links().iter().zip(&*own) {
-                let link = self.link(a, b).expect("every link of the topology is wired");
-                for link in [link, self.reverse(link)] {
-                    own_latencies[link.index()] = latency.map(micros);
+            for ((ends, ports), latency) in
+                self.topology.links().iter().zip(self.ports()).zip(&*own)
+            {
+                for (&node, port) in ends.iter().zip(ports) {
+                    own_latencies[self.link_at(node, Port(port)).index()] = latency.map(micros);
                 }
             }
         }
+        let modelled = self.latency.longest();
+        let longest = own_latencies.iter().map(|own| own.unwrap_or(modelled)).max();
+        self.longest_latency = longest.unwrap_or(modelled);
         self.own_latencies = own_latencies;
         Ok(())
     }
@@ -149,9 +168,7 @@ impl Network {
 
     /// No message takes longer than this, unless a fault delays it.
     pub fn longest_latency(&self) -> Duration {
-        let modelled = self.latency.longest();
-        let own = self.own_latencies.iter().map(|own| own.unwrap_or(modelled)).max();
-        Duration::from_micros(own.unwrap_or(modelled))
+        Duration::from_micros(self.longest_latency)
     }
 
     /// Whether every message takes the same time, unless a fault delays it.
@@ -309,6 +326,21 @@ mod tests {
                 assert_eq!((network.source(link), network.target(link)), (a, b));
                 assert_eq!(network.link(b, a), Some(network.reverse(link)));
             }
+        }
+    }
+
+    #[test]
+    fn a_link_keeps_its_own_latency_however_the_ports_are_shuffled() {
+        let table = b"source,target,latency\na,b,1ms\nc,a,2ms\na,d,30ms\nb,c,4ms\n";
+        let topology = Arc::new(Topology::from_bytes("t.csv", table, &Default::default()).unwrap());
+        for seed in 0..20 {
+            let mut network = Network::new(topology.clone(), seed);
+            network.set_latency(None).unwrap();
+            for (&[a, b], own) in topology.links().iter().zip([1000, 2000, 30_000, 4000]) {
+                let ways = [network.link(a, b), network.link(b, a)].map(Option::unwrap);
+                assert_eq!(ways.map(|link| network.draw_latency(link, 0)), [own; 2]);
+            }
+            assert_eq!(network.longest_latency(), Duration::from_millis(30));
         }
     }
 

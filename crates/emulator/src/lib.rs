@@ -13,6 +13,7 @@ mod engine;
 mod error;
 mod experiment;
 mod fault;
+mod layout;
 mod network;
 mod observe;
 mod plan;
@@ -21,6 +22,7 @@ mod report;
 mod run;
 mod scenario;
 mod schedule;
+mod setup;
 mod time;
 mod words;
 mod world;
@@ -34,14 +36,16 @@ pub use experiment::{
     Model, Observed, Outcome, Script, Setting, Settings, Site, Stage, Standing, Verdict,
 };
 pub use fault::{Begins, Chooser, Fate, Fault, FaultId, Links, Placed, Scope, Verb, What};
+pub use layout::{check_line, counted, section};
 pub use network::{Link, Network};
-pub use plan::{Plan, Setup};
+pub use plan::Plan;
 pub use replace::replace_file;
-pub use report::{End, FaultReport, Messages, NO_PANIC, Report, check_line, counted, section};
+pub use report::{End, FaultReport, Messages, NO_PANIC, Report};
 pub use run::{FaultStatus, Run};
 pub use scenario::{Input, Latency, Scenario, Starts, shell_word};
+pub use setup::Setup;
 pub use time::{parse_duration, show_duration};
-pub use world::{Goal, InFlight, Output, Pause, Steered, Step, panic_text};
+pub use world::{Goal, InFlight, Output, Pause, Steered, Step};
 
 /// Property tests draw the same cases every time.
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! A plan: an experiment and a scenario that have been found to fit, ready for any seed.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,11 +10,7 @@ use hustings_topology::{NodeIndex, Spec, Topology};
 use crate::chaos::Chaos;
 use crate::draw::{Key, below};
 use crate::error::refuse;
-use crate::experiment::Ledger;
-use crate::{
-    Bounds, Error, Experiment, Fault, Input, Latency, Network, Placed, Result, Scenario, Standing,
-    Starts,
-};
+use crate::{Bounds, Error, Experiment, Input, Network, Result, Scenario, Setup, Starts};
 
 /// An experiment with its settings applied, and a scenario with its topology read.
 ///
@@ -33,26 +28,6 @@ struct Parts<P: Protocol> {
     inputs: Vec<P::Input>,
 }
 
-/// What one seed makes of a plan.
-#[derive(Clone, Debug)]
-pub struct Setup {
-    /// The network.
-    pub network: Network,
-    /// The latency model that was given or drawn.
-    pub latency: Option<Latency>,
-    /// Who starts, and when.
-    pub starts: Vec<(NodeIndex, Duration)>,
-    /// For each of the scenario's inputs, its node and time.
-    pub inputs: Vec<(NodeIndex, Duration)>,
-    /// The scenario's faults, and then those that chaos drew.
-    pub faults: Vec<Placed>,
-    /// How the faults stand against the model.
-    pub standing: Standing,
-    drawn_starts: Option<Starts>,
-    ledger: Option<Ledger>,
-    repeats: BTreeMap<String, u32>,
-}
-
 impl<P: Protocol> Plan<P> {
     /// Applies the settings, reads the topology and the inputs, and refuses what does not fit.
     pub fn new(experiment: &Experiment<P>, scenario: &Scenario) -> Result<Self> {
@@ -60,7 +35,8 @@ impl<P: Protocol> Plan<P> {
         let about = &experiment.about;
         if scenario.chaos && experiment.model.is_none() {
             refuse!(
-                "chaos draws from a fault model, and {} has none: declare one with `Experiment::model`",
+                "chaos draws from a fault model, and {} has none: declare one with \
+                 `Experiment::model`",
                 about.name
             );
         }
@@ -105,17 +81,7 @@ impl<P: Protocol> Plan<P> {
 
     /// Wires the network, picks the starters and places the faults, as a run with this seed does.
     pub fn setup(&self, seed: u64) -> Result<Setup> {
-        let mut setup = Setup {
-            network: Network::new(self.topology(seed)?, seed),
-            latency: None,
-            starts: Vec::new(),
-            inputs: Vec::new(),
-            faults: Vec::new(),
-            standing: Standing::default(),
-            drawn_starts: None,
-            ledger: None,
-            repeats: BTreeMap::new(),
-        };
+        let mut setup = Setup::bare(Network::new(self.topology(seed)?, seed));
         self.furnish(&mut setup)?;
         Ok(setup)
     }
@@ -181,14 +147,7 @@ impl<P: Protocol> Plan<P> {
             setup.inputs.push((node, input.at.unwrap_or_default()));
         }
 
-        setup.faults.clear();
-        setup.repeats.clear();
-        (setup.standing, setup.ledger) = (Standing::default(), None);
-        for fault in &scenario.faults {
-            let placed = setup.enter(fault.clone(), false, experiment)?;
-            setup.faults.push(placed);
-        }
-        chaos.map_or(Ok(()), |chaos| setup.add_chaos(chaos, experiment))
+        setup.place_all(&scenario.faults, chaos, experiment)
     }
 
     fn candidates(&self, network: &Network) -> impl Iterator<Item = NodeIndex> {
@@ -245,61 +204,6 @@ impl<P: Protocol> Plan<P> {
             refuse!("start: {} does not let node {name} start", self.experiment().about.name);
         }
         Ok(node)
-    }
-}
-
-impl Setup {
-    /// Places a fault that is not held against the model.
-    pub fn place(&mut self, fault: Fault) -> Result<Placed> {
-        Ok(Placed { course: None, ..Placed::new(fault, &self.network, &mut self.repeats)? })
-    }
-
-    /// Places a fault and holds it against the model. It `is_late` if the run is under way.
-    pub(crate) fn enter<P: Protocol>(
-        &mut self,
-        fault: Fault,
-        is_late: bool,
-        experiment: &Experiment<P>,
-    ) -> Result<Placed> {
-        let mut placed = Placed::new(fault, &self.network, &mut self.repeats)?;
-        placed.course.iter_mut().for_each(|course| course.begins_late |= is_late);
-        self.open_ledger(experiment);
-        if let Some(ledger) = &mut self.ledger {
-            ledger.enter(&placed, &self.network, &mut self.standing);
-        }
-        Ok(placed)
-    }
-
-    /// Holds all of a run's faults against the model again, since some have been healed.
-    pub(crate) fn reconsider(&mut self, faults: &[Placed]) {
-        if let Some(ledger) = &mut self.ledger {
-            self.standing = ledger.enter_anew(faults, &self.network);
-        }
-    }
-
-    /// The model is built only for a run that has faults.
-    fn open_ledger<P: Protocol>(&mut self, experiment: &Experiment<P>) {
-        if self.ledger.is_none() {
-            self.ledger = experiment.model.as_ref().map(|model| Ledger::new(model(&self.network)));
-        }
-    }
-
-    fn add_chaos<P: Protocol>(&mut self, chaos: Chaos, experiment: &Experiment<P>) -> Result<()> {
-        self.open_ledger(experiment);
-        let Self { network, faults, standing, ledger: Some(ledger), repeats, .. } = self else {
-            return Ok(());
-        };
-        for fault in chaos.faults(&ledger.model, network) {
-            // A fault that finds no room is forgotten whole, so that the written-out scenario draws
-            // the same.
-            let mut with_this = repeats.clone();
-            let placed = Placed::new(fault, network, &mut with_this)?;
-            if ledger.admit(&placed, network, standing) {
-                faults.push(placed);
-                *repeats = with_this;
-            }
-        }
-        Ok(())
     }
 }
 

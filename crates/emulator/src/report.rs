@@ -6,6 +6,7 @@ use std::fmt;
 use hustings_trace::Check;
 use serde::Serialize;
 
+use crate::layout::{check_line, counted, section};
 use crate::time::show_micros;
 use crate::{Engine, Error, Result, Scenario};
 
@@ -149,78 +150,37 @@ impl Report {
     }
 }
 
-/// `1 node`, `2 nodes`.
-pub fn counted(count: impl fmt::Display, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
-
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { protocol, seed, engine, depth, result, .. } = self;
         let (nodes, links) = (counted(self.nodes, "node"), counted(self.links, "link"));
-        writeln!(
-            f,
-            "{} on {nodes} and {links}, seed {}, {} engine\n",
-            self.protocol, self.seed, self.engine
-        )?;
-        let has_result = self.result.as_object().is_none_or(|fields| !fields.is_empty());
-        section(
-            f,
-            "result",
-            self.headline.clone().or(has_result.then(|| self.result.to_string())),
-        )?;
+        writeln!(f, "{protocol} on {nodes} and {links}, seed {seed}, {engine} engine\n")?;
+        let has_result = result.as_object().is_none_or(|fields| !fields.is_empty());
+        section(f, "result", self.headline.clone().or(has_result.then(|| result.to_string())))?;
         let end = match (self.end, &self.limit) {
             (End::Until, _) => "stopped as asked".to_owned(),
             (End::Failed, _) => "FAILED".to_owned(),
             (_, Some(limit)) => format!("STOPPED, so no pass: {limit}"),
             _ => "quiet".to_owned(),
         };
-        section(
-            f,
-            "end",
-            [format!("{end}; last event at {}, depth {}", show_micros(self.time_us), self.depth)],
-        )?;
+        let time = show_micros(self.time_us);
+        section(f, "end", [format!("{end}; last event at {time}, depth {depth}")])?;
         section(f, "messages", message_lines(&self.messages))?;
-        section(
-            f,
-            "faults",
-            self.faults.iter().map(|FaultReport { fault, hit }| match hit {
-                0 if fault.starts_with("crash") => format!("{fault}: no message reached it"),
-                0 => format!("{fault}: hit NO message"),
-                _ => format!("{fault}: hit {}", counted(hit, "message")),
-            }),
-        )?;
+        section(f, "faults", self.faults.iter().map(fault_line))?;
         section(f, "model", &self.outside_model)?;
         section(f, "note", &self.note)?;
         section(f, "checks", self.checks.iter().map(check_line))?;
-        if !self.last_events.is_empty() {
-            section(
-                f,
-                "last",
-                ["events:"].into_iter().chain(self.last_events.iter().map(String::as_str)),
-            )?;
-        }
+        let title = self.last_events.first().map(|_| "events:");
+        section(f, "last", title.into_iter().chain(self.last_events.iter().map(String::as_str)))?;
         section(f, "replay", (!self.end.is_pass()).then_some(&self.replay))
     }
 }
 
-/// Lines with a title in the margin of the first.
-pub fn section(
-    f: &mut fmt::Formatter<'_>,
-    title: &str,
-    lines: impl IntoIterator<Item = impl fmt::Display>,
-) -> fmt::Result {
-    let titles = std::iter::once(title).chain(std::iter::repeat(""));
-    titles.zip(lines).try_for_each(|(title, line)| writeln!(f, "{title:<10}{line}"))
-}
-
-/// A check and its verdict, in a line.
-pub fn check_line(check: &Check) -> String {
-    let (name, why) = (&check.name, check.why.as_deref().unwrap_or(""));
-    match check.holds {
-        Some(true) => format!("ok      {name}"),
-        Some(false) => format!("FAILED  {name}: {why}"),
-        None => format!("-       {name}: not judged, because {why}"),
+fn fault_line(FaultReport { fault, hit }: &FaultReport) -> String {
+    match hit {
+        0 if fault.starts_with("crash") => format!("{fault}: no message reached it"),
+        0 => format!("{fault}: hit NO message"),
+        _ => format!("{fault}: hit {}", counted(hit, "message")),
     }
 }
 

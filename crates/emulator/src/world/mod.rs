@@ -2,10 +2,13 @@
 //!
 //! A message's way through: a handler's effects are applied in `turn`; `wire` gives the message its
 //! fate and latency and puts it in the schedule; `clock` takes it out when it is due; and `turn`
-//! hands it to the next handler. `faults` begins and ends faults, and `verdict` judges the end.
+//! hands it to the next handler. `faults` begins and ends faults, `halt` stops a run early, and
+//! `verdict` judges the end.
 
 mod clock;
+mod ending;
 mod faults;
+mod halt;
 mod lookahead;
 mod outside;
 mod steered;
@@ -25,7 +28,6 @@ pub(crate) use clock::{Look, Pace};
 pub(crate) use lookahead::fetch;
 pub use outside::{InFlight, Output};
 pub use steered::{Steered, Step};
-pub use verdict::panic_text;
 
 use crate::fault::Injector;
 use crate::observe::{Counters, Recorder};
@@ -33,9 +35,10 @@ use crate::schedule::Schedule;
 use crate::time::Micros;
 use crate::{Action, FaultId, Host, Judge, Link, Plan, Result, Script, Setup};
 use clock::Clock;
+use halt::Halt;
 use lookahead::Lookahead;
 use timers::Timers;
-use verdict::{Conclusion, Halt};
+use verdict::Conclusion;
 
 /// Something that waits in the schedule for a node.
 #[derive_where(Debug)]

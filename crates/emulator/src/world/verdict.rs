@@ -1,33 +1,13 @@
-//! How a run stops, and how its end is judged and reported.
-
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+//! How a run's end is judged and reported.
 
 use hustings_protocol::Protocol;
-use hustings_topology::NodeIndex;
 use hustings_trace::Check;
 
-use super::World;
+use super::{Halt, World};
 use crate::experiment::Rule;
-use crate::time::show_micros;
 use crate::{
-    End, Ending, Engine, Error, FaultId, FaultReport, Latency, Link, NO_PANIC, Network, Outcome,
-    Pause, Report, Result, Verb,
+    End, Engine, Error, FaultId, FaultReport, Latency, Outcome, Pause, Report, Result, Scenario,
 };
-
-/// Why a run cannot go on.
-#[derive(Debug)]
-pub(super) enum Halt {
-    Failed {
-        check: String,
-        why: String,
-        node: Option<NodeIndex>,
-    },
-    Limit(String),
-    /// Something outside the protocol went wrong. The error is handed over once.
-    Broken(Option<Error>),
-    Finished,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Conclusion {
@@ -46,49 +26,7 @@ impl Conclusion {
     }
 }
 
-/// The text of a panic.
-pub fn panic_text(panic: &(dyn Any + Send)) -> &str {
-    let formatted = panic.downcast_ref::<String>().map(String::as_str);
-    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
-}
-
 impl<P: Protocol> World<P> {
-    #[inline]
-    pub(crate) fn is_halted(&self) -> bool {
-        self.halt.is_some()
-    }
-
-    /// Stops the run. The first cause stands.
-    #[cold]
-    pub(super) fn stop(&mut self, halt: Halt) {
-        self.halt.get_or_insert(halt);
-        self.clock.interrupt();
-    }
-
-    /// Stops the run as failed, for a reason found outside the experiment's own checks.
-    pub(crate) fn fail(&mut self, check: &str, why: String, node: Option<NodeIndex>) {
-        self.stop(Halt::Failed { check: check.to_owned(), why, node });
-    }
-
-    /// Runs code that may call a user's. A panic fails the run instead of the process.
-    #[inline(always)]
-    pub(crate) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        catch_unwind(AssertUnwindSafe(|| work(self)))
-            .map_err(|panic| self.fail_by_panic(&*panic))
-            .ok()
-    }
-
-    #[cold]
-    pub(crate) fn fail_by_panic(&mut self, panic: &(dyn Any + Send)) {
-        let network = &self.setup.network;
-        let who = self.acting.map_or("a check or the script".to_owned(), |n| {
-            format!("node {}", network.describe(n))
-        });
-        let (time, seed) = (show_micros(self.clock.now), network.seed());
-        let why = format!("{who} panicked at {time} with seed {seed}: {}", panic_text(panic));
-        self.fail(NO_PANIC, why, self.acting);
-    }
-
     /// Judges the run where it has paused, and ends its trace. Asking again gives the same answer.
     pub(crate) fn finish(&mut self, pause: Pause) -> Result<End> {
         if let Some(end) = self.conclusion.end {
@@ -138,11 +76,6 @@ impl<P: Protocol> World<P> {
         self.conclusion = conclusion;
     }
 
-    /// After a panic the nodes may be in any state, so nothing more is asked of them.
-    fn has_panicked(&self) -> bool {
-        matches!(&self.halt, Some(Halt::Failed { check, .. }) if check == NO_PANIC)
-    }
-
     pub(crate) fn failed_checks(&self) -> impl Iterator<Item = &str> {
         let at_once = match &self.halt {
             Some(Halt::Failed { check, .. }) => Some(&**check),
@@ -155,7 +88,7 @@ impl<P: Protocol> World<P> {
         &self.conclusion.met
     }
 
-    pub(crate) fn depth(&self) -> u32 {
+    fn depth(&self) -> u32 {
         self.seats.iter().map(|seat| seat.depth).max().unwrap_or(0)
     }
 
@@ -195,7 +128,9 @@ impl<P: Protocol> World<P> {
     pub(crate) fn report(&self, engine: Engine, end: End) -> Report {
         let (experiment, network) = (self.plan.experiment(), &self.setup.network);
         let outcome = (!self.has_panicked()).then(|| Outcome::new(self));
-        let faults = (0..).map(FaultId).zip(self.injector.faults());
+        let faults = (0..).map(FaultId).zip(self.injector.faults()).map(|(id, placed)| {
+            FaultReport { fault: placed.fault.to_string(), hit: self.injector.layer(id).hit }
+        });
         let scenario = self.plan.scenario_of(&self.setup);
         Report {
             protocol: experiment.about.name.clone(),
@@ -211,12 +146,7 @@ impl<P: Protocol> World<P> {
                 .zip(experiment.result.as_ref())
                 .map_or(serde_json::json!({}), |(o, result)| result(&o)),
             headline: outcome.zip(experiment.headline.as_ref()).map(|(o, headline)| headline(&o)),
-            faults: faults
-                .map(|(id, placed)| FaultReport {
-                    fault: placed.fault.to_string(),
-                    hit: self.injector.layer(id).hit,
-                })
-                .collect(),
+            faults: faults.collect(),
             checks: self.checks(),
             outside_model: self.setup.standing.outside.clone(),
             limit: match &self.halt {
@@ -232,54 +162,15 @@ impl<P: Protocol> World<P> {
                 }
                 _ => Vec::new(),
             },
-            replay: match engine {
-                Engine::Live => {
-                    "a live run does not replay; try its scenario on the virtual clock".to_owned()
-                }
-                _ => format!(
-                    "the same code with the same seed gives the same run: {}",
-                    scenario.flags()
-                ),
-            },
+            replay: how_to_replay(engine, &scenario),
             scenario,
         }
     }
 }
 
-impl<P: Protocol> Ending<P> for World<P> {
-    fn network(&self) -> &Network {
-        &self.setup.network
-    }
-
-    fn node(&self, node: NodeIndex) -> &P {
-        self.seats[node.index()].state.as_ref().expect("the run is paused")
-    }
-
-    fn last_output(&self, node: NodeIndex) -> Option<&P::Output> {
-        self.last_outputs[node.index()].as_ref()
-    }
-
-    fn was_started(&self, node: NodeIndex) -> bool {
-        self.seats[node.index()].was_started
-    }
-
-    fn is_crashed(&self, node: NodeIndex) -> bool {
-        self.seats[node.index()].is_crashed
-    }
-
-    fn is_blocked(&self, link: Link) -> bool {
-        self.injector.is_in_force(link, |verb| verb.severs() || verb == Verb::Hold)
-    }
-
-    fn inputs(&self) -> u64 {
-        self.counters.inputs
-    }
-
-    fn sent(&self) -> Option<u64> {
-        Some(self.counters.sent())
-    }
-
-    fn is_marked(&self, path: &str) -> bool {
-        self.marks.contains(&path)
+fn how_to_replay(engine: Engine, scenario: &Scenario) -> String {
+    match engine {
+        Engine::Live => "a live run does not replay; try its scenario on the virtual clock".into(),
+        _ => format!("the same code with the same seed gives the same run: {}", scenario.flags()),
     }
 }

@@ -1,0 +1,119 @@
+//! What one seed makes of a plan, and how its faults stand against the model.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+
+use crate::chaos::Chaos;
+use crate::experiment::Ledger;
+use crate::{Experiment, Fault, Latency, Network, Placed, Result, Standing, Starts};
+
+/// What one seed makes of a plan.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// The network.
+    pub network: Network,
+    /// The latency model that was given or drawn.
+    pub latency: Option<Latency>,
+    /// Who starts, and when.
+    pub starts: Vec<(NodeIndex, Duration)>,
+    /// For each of the scenario's inputs, its node and time.
+    pub inputs: Vec<(NodeIndex, Duration)>,
+    /// The scenario's faults, and then those that chaos drew.
+    pub faults: Vec<Placed>,
+    /// How the faults stand against the model.
+    pub standing: Standing,
+    pub(crate) drawn_starts: Option<Starts>,
+    ledger: Option<Ledger>,
+    /// How many faults that do the same have been placed, so that equal ones draw differently.
+    repeats: BTreeMap<String, u32>,
+}
+
+impl Setup {
+    /// A network on which nothing is yet to happen.
+    pub(crate) fn bare(network: Network) -> Self {
+        Self {
+            network,
+            latency: None,
+            starts: Vec::new(),
+            inputs: Vec::new(),
+            faults: Vec::new(),
+            standing: Standing::default(),
+            drawn_starts: None,
+            ledger: None,
+            repeats: BTreeMap::new(),
+        }
+    }
+
+    /// Places a scenario's faults and then those of chaos, instead of any that were there.
+    pub(crate) fn place_all<P: Protocol>(
+        &mut self,
+        faults: &[Fault],
+        chaos: Option<Chaos>,
+        experiment: &Experiment<P>,
+    ) -> Result<()> {
+        self.faults.clear();
+        self.repeats.clear();
+        (self.standing, self.ledger) = (Standing::default(), None);
+        for fault in faults {
+            let placed = self.enter(fault.clone(), false, experiment)?;
+            self.faults.push(placed);
+        }
+        chaos.map_or(Ok(()), |chaos| self.add_chaos(chaos, experiment))
+    }
+
+    /// Places a fault that is not held against the model.
+    pub fn place(&mut self, fault: Fault) -> Result<Placed> {
+        Ok(Placed { course: None, ..Placed::new(fault, &self.network, &mut self.repeats)? })
+    }
+
+    /// Places a fault and holds it against the model. It `is_late` if the run is under way.
+    pub(crate) fn enter<P: Protocol>(
+        &mut self,
+        fault: Fault,
+        is_late: bool,
+        experiment: &Experiment<P>,
+    ) -> Result<Placed> {
+        let mut placed = Placed::new(fault, &self.network, &mut self.repeats)?;
+        placed.course.iter_mut().for_each(|course| course.begins_late |= is_late);
+        self.open_ledger(experiment);
+        if let Some(ledger) = &mut self.ledger {
+            ledger.enter(&placed, &self.network, &mut self.standing);
+        }
+        Ok(placed)
+    }
+
+    /// Holds all of a run's faults against the model again, since some have been healed.
+    pub(crate) fn reconsider(&mut self, faults: &[Placed]) {
+        if let Some(ledger) = &mut self.ledger {
+            self.standing = ledger.enter_anew(faults, &self.network);
+        }
+    }
+
+    /// The model is built only for a run that has faults.
+    fn open_ledger<P: Protocol>(&mut self, experiment: &Experiment<P>) {
+        if self.ledger.is_none() {
+            self.ledger = experiment.model.as_ref().map(|model| Ledger::new(model(&self.network)));
+        }
+    }
+
+    fn add_chaos<P: Protocol>(&mut self, chaos: Chaos, experiment: &Experiment<P>) -> Result<()> {
+        self.open_ledger(experiment);
+        let Self { network, faults, standing, ledger: Some(ledger), repeats, .. } = self else {
+            return Ok(());
+        };
+        for fault in chaos.faults(&ledger.model, network) {
+            // A fault that finds no room is forgotten whole, so that the written-out scenario draws
+            // the same.
+            let mut with_this = repeats.clone();
+            let placed = Placed::new(fault, network, &mut with_this)?;
+            if ledger.admit(&placed, network, standing) {
+                faults.push(placed);
+                *repeats = with_this;
+            }
+        }
+        Ok(())
+    }
+}

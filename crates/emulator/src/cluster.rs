@@ -85,9 +85,8 @@ impl<P: Protocol> Cluster<P> {
 impl<P: Protocol> Experiment<P> {
     /// A cluster with this experiment's nodes, script and checks.
     pub fn cluster(&self, scenario: &Scenario) -> Result<Cluster<P>> {
-        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, self.engine())?;
+        let mut run = self.begin(scenario)?;
         run.keep_outputs();
-        run.keep_last_events();
         let mut cluster = Cluster { run, is_quiet: false };
         cluster.unless_halted()?;
         Ok(cluster)
@@ -95,10 +94,15 @@ impl<P: Protocol> Experiment<P> {
 
     /// Runs a scenario to its end, and fails unless every check holds.
     pub fn run(&self, scenario: &Scenario) -> Result<Report> {
-        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, self.engine())?;
-        run.keep_last_events();
+        let mut run = self.begin(scenario)?;
         let end = run.complete()?;
         run.report(end).into_result()
+    }
+
+    fn begin(&self, scenario: &Scenario) -> Result<Run<P>> {
+        let mut run = Run::new(&Plan::new(self, scenario)?, scenario.seed, self.engine())?;
+        run.keep_last_events();
+        Ok(run)
     }
 }
 

@@ -21,6 +21,8 @@ use crate::{
 
 /// How many events a failure shows.
 const LAST_EVENTS: usize = 16;
+/// A run that never ends is run again for its last events only if it has fewer than this.
+const LONGEST_RETOLD: u64 = 10_000_000;
 
 /// One run, as tools drive it. Tests are better served by [`Cluster`](crate::Cluster), which is
 /// built on this and turns a failed run into an error.
@@ -28,7 +30,8 @@ const LAST_EVENTS: usize = 16;
 /// ```
 /// # use hustings_basics::flood::Flood;
 /// # use hustings_emulator::{End, Engine, Experiment, Plan, Run, Scenario};
-/// let plan = Plan::new(&Experiment::new("flood", |_| Flood::default()), &Scenario::on("ring:9")?)?;
+/// let flood = Experiment::new("flood", |_| Flood::default());
+/// let plan = Plan::new(&flood, &Scenario::on("ring:9")?)?;
 /// let mut run = Run::new(&plan, 0, Engine::Direct)?;
 /// for seed in 0..100 {
 ///     run.restart(seed)?;
@@ -78,7 +81,7 @@ impl<P: Protocol> Run<P> {
     }
 
     /// Hands the run to another engine.
-    pub fn set_engine(&mut self, engine: Engine) -> Result<()> {
+    pub(crate) fn set_engine(&mut self, engine: Engine) -> Result<()> {
         if engine != self.driver.engine() {
             if self.plan().experiment().is_hosted() {
                 return Err(self.needs_live());
@@ -273,7 +276,7 @@ impl<P: Protocol> Run<P> {
     }
 
     /// Whether the run cannot go on.
-    pub fn is_halted(&self) -> bool {
+    pub(crate) fn is_halted(&self) -> bool {
         self.world().is_halted()
     }
 
@@ -337,7 +340,8 @@ impl<P: Protocol> Run<P> {
     /// come from running the seed again, so the run itself need not pay for keeping them.
     pub fn explained_report(&self, end: End) -> Result<Report> {
         let mut report = self.report(end);
-        let is_worth_it = end == End::Failed || (end == End::Limit && self.events() < 10_000_000);
+        let is_worth_it =
+            end == End::Failed || (end == End::Limit && self.events() < LONGEST_RETOLD);
         if is_worth_it && report.last_events.is_empty() && report.engine != Engine::Live {
             let mut again = Self::new(self.plan(), report.seed, Engine::Direct)?;
             again.world_mut().recorder = None;

@@ -96,7 +96,8 @@ mod tests {
         #[test]
         fn a_shown_time_reads_back(time in 0..micros(LONGEST), shift in 0..52_u32) {
             let duration = Duration::from_micros(time >> shift);
-            prop_assert_eq!(parse_duration(&show_duration(duration).to_string()).unwrap(), duration);
+            let shown = show_duration(duration).to_string();
+            prop_assert_eq!(parse_duration(&shown).unwrap(), duration);
         }
     }
 }

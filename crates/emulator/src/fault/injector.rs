@@ -124,7 +124,8 @@ impl Injector {
         let mut set_off = Vec::new();
         for at in self.lanes.covering(link) {
             if let Phase::Armed(left) = &mut self.layers[at].phase
-                && matches!(&self.faults[at].fault.begins, Begins::On { kind: awaited, .. } if awaited == kind)
+                && let Begins::On { kind: awaited, .. } = &self.faults[at].fault.begins
+                && awaited == kind
             {
                 *left -= 1;
                 set_off.extend((*left == 0).then_some(FaultId(at)));

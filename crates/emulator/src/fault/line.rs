@@ -221,7 +221,12 @@ mod tests {
         #![proptest_config(crate::seeded(512))]
 
         #[test]
-        fn a_shown_fault_reads_back(a in AWKWARD, b in AWKWARD, nth in 1..3_u64, share in 0.0..100.0) {
+        fn a_shown_fault_reads_back(
+            a in AWKWARD,
+            b in AWKWARD,
+            nth in 1..3_u64,
+            share in 0.0..100.0,
+        ) {
             for fault in [
                 Fault::lose(share, Links::between(&a, &b)).on(&*b, nth),
                 Fault::hold(Links::one_way(&a, &b)).lasting(Duration::from_micros(nth)),

@@ -39,10 +39,6 @@ impl Default for Counters {
 }
 
 impl Counters {
-    pub(crate) fn reset(&mut self) {
-        *self = Self::default();
-    }
-
     #[inline(always)]
     pub(crate) fn next_number(&mut self) -> u64 {
         self.numbered += 1;

@@ -5,14 +5,13 @@ use std::collections::VecDeque;
 use derive_where::derive_where;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
-use hustings_trace::Check;
 use tracing::{Level, Span};
 
 use super::Happening;
 use super::story::tell;
 use super::tracer::Tracer;
 use crate::time::{Micros, show_micros};
-use crate::{End, Network, Placed, Result};
+use crate::{Network, Placed, Result};
 
 #[derive_where(Default)]
 pub(crate) struct Recorder<P: Protocol> {
@@ -37,7 +36,8 @@ impl<P: Protocol> Recorder<P> {
     ) -> Result<()> {
         self.tracer.write(time, &happening, network, faults)?;
         if self.logs {
-            tracing::debug!(target: "hustings", time = %show_micros(time), "{}", tell(&happening, network, faults));
+            let (time, story) = (show_micros(time), || tell(&happening, network, faults));
+            tracing::debug!(target: "hustings", %time, "{}", story());
         }
         if self.last_events_wanted > 0 {
             if self.last_events.len() == self.last_events_wanted {
@@ -46,10 +46,6 @@ impl<P: Protocol> Recorder<P> {
             self.last_events.push_back((time, happening));
         }
         Ok(())
-    }
-
-    pub(crate) fn end(&mut self, time: Micros, end: End, checks: &[Check]) -> Result<()> {
-        self.tracer.end(time, end, checks)
     }
 
     #[inline(always)]
@@ -67,5 +63,6 @@ impl<P: Protocol> Recorder<P> {
 
 #[cold]
 fn node_span(node: NodeIndex, network: &Network) -> Span {
-    tracing::info_span!(target: "hustings", "node", name = %network.name(node), id = %network.id(node))
+    let (name, id) = (network.name(node), network.id(node));
+    tracing::info_span!(target: "hustings", "node", %name, %id)
 }

@@ -94,7 +94,7 @@ impl Tracer {
         self.sinks.write(&Record { t, event })
     }
 
-    pub(super) fn end(&mut self, t: Micros, end: End, checks: &[Check]) -> Result<()> {
+    pub(crate) fn end(&mut self, t: Micros, end: End, checks: &[Check]) -> Result<()> {
         self.sinks.write(&Record {
             t,
             event: Event::End { end: end.as_str().into(), checks: checks.to_vec() },

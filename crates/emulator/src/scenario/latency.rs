@@ -114,7 +114,8 @@ impl FromStr for Latency {
         let time = |part| {
             parse_duration(part).map_err(|error| {
                 Error::invalid(format_args!(
-                    "latency `{text}`: {error}. The models are 5ms, 1ms..10ms, exp:5ms, pareto:1ms and geo"
+                    "latency `{text}`: {error}. The models are 5ms, 1ms..10ms, exp:5ms, \
+                     pareto:1ms and geo"
                 ))
             })
         };

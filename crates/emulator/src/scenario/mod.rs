@@ -27,7 +27,8 @@ use crate::{Error, Fault, Result};
 /// ```
 /// # use hustings_emulator::Scenario;
 /// let scenario = Scenario::on("ring:5")?.seed(7).latency("exp:5ms")?.fault("lose 10% all")?;
-/// assert_eq!(scenario.flags(), "--topology ring:5 --seed 7 --latency exp:5ms --fault 'lose 10% all'");
+/// let flags = "--topology ring:5 --seed 7 --latency exp:5ms --fault 'lose 10% all'";
+/// assert_eq!(scenario.flags(), flags);
 /// # Ok::<(), hustings_emulator::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -226,23 +226,29 @@ impl<P: Protocol> World<P> {
             self.clock.horizon = self.clock.horizon.min(self.look_ahead());
             return Look::Go;
         }
-        if self.schedule.len() == 0 && !is_busy {
-            if (change.is_none() || self.held.is_empty()) && self.cue(Cue::Quiet) {
-                self.clock.events += 1;
-                self.keep_limits();
-                self.clock.interrupt();
-                return Look::Go;
-            }
-            if change.is_none() && !self.clock.goal.outlast_quiet {
-                return Look::Pause(Pause::Quiet);
-            }
+        if self.schedule.len() == 0
+            && !is_busy
+            && let Some(look) = self.run_dry(change.is_some())
+        {
+            return look;
         }
         if is_real {
-            return Look::Wait(
-                [self.schedule.earliest(), change, until].into_iter().flatten().min(),
-            );
+            let times = [self.schedule.earliest(), change, until];
+            return Look::Wait(times.into_iter().flatten().min());
         }
         self.leap(change.filter(|&time| time <= reach), until.filter(|&time| time <= reach))
+    }
+
+    /// With nothing scheduled, the script may ask for more, or else the run may be quiet.
+    fn run_dry(&mut self, will_faults_change: bool) -> Option<Look> {
+        if (!will_faults_change || self.held.is_empty()) && self.cue(Cue::Quiet) {
+            self.clock.events += 1;
+            self.keep_limits();
+            self.clock.interrupt();
+            return Some(Look::Go);
+        }
+        let is_quiet = !will_faults_change && !self.clock.goal.outlast_quiet;
+        is_quiet.then_some(Look::Pause(Pause::Quiet))
     }
 
     /// Moves the virtual clock on to the next change of a fault, or else to the goal.
@@ -271,7 +277,8 @@ impl<P: Protocol> World<P> {
             format!("a storm: more than {} messages and timers are waiting", clock.max_waiting)
         } else if standstill > clock.max_standstill {
             format!(
-                "time stood still at {} for {standstill} events; if that is meant, set `max-events`",
+                "time stood still at {} for {standstill} events; if that is meant, set \
+                 `max-events`",
                 show_micros(clock.now)
             )
         } else {

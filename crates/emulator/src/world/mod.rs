@@ -150,7 +150,7 @@ impl<P: Protocol> World<P> {
         self.injector.reset();
         self.crashes.clear();
         self.marks.clear();
-        self.counters.reset();
+        self.counters = Counters::default();
         self.conclusion.clear();
         (self.recorder, self.outputs) = (None, None);
         (self.has_begun, self.halt) = (false, None);

@@ -55,7 +55,9 @@ impl<P: Protocol> World<P> {
         if self.recorder.is_some() {
             let checks = self.checks();
             let time = if pause == Pause::Quiet { self.clock.last_event } else { self.clock.now };
-            self.recorder.iter_mut().try_for_each(|recorder| recorder.end(time, end, &checks))?;
+            self.recorder
+                .iter_mut()
+                .try_for_each(|recorder| recorder.tracer.end(time, end, &checks))?;
         }
         self.conclusion.end = Some(end);
         Ok(end)

@@ -18,7 +18,8 @@ fn the_main_job_says_who_was_elected() {
 
 #[test]
 fn the_report_accounts_for_every_message() {
-    let faults = "--fault 'hold 0 -> 1 at 22ms' --fault 'duplicate 100% all for 1ms' --fault 'lose 100% all at 10ms for 1ms'";
+    let faults = "--fault 'hold 0 -> 1 at 22ms' --fault 'duplicate 100% all for 1ms' --fault \
+        'lose 100% all at 10ms for 1ms'";
     let report = Scratch::default().json(
         &format!("run heartbeat --topology path:2 --start 0 --latency 5ms --until 52ms {faults}"),
         0,
@@ -34,7 +35,8 @@ fn the_report_accounts_for_every_message() {
 fn a_failure_prints_a_command_that_fails_the_same_way() {
     let scratch = Scratch::default();
     let text = scratch.text(
-        "run flood --topology 'links:\"it'\\''s\"-b,b-c' --chaos --seed 3 --start b --fault 'cut b -- c'",
+        "run flood --topology 'links:\"it'\\''s\"-b,b-c' --chaos --seed 3 --start b --fault \
+         'cut b -- c'",
         1,
     );
     assert!(text.contains("node c was not reached") && text.contains("is dropped (cut)"), "{text}");

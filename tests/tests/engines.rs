@@ -79,14 +79,19 @@ proptest! {
 
     #[test]
     fn actors_and_direct_write_the_same_trace(scenario in scenario()) {
-        let [actors, direct] = [Engine::Actors, Engine::Direct].map(|e| trace(&scenario, e, None).unwrap());
+        let [actors, direct] =
+            [Engine::Actors, Engine::Direct].map(|e| trace(&scenario, e, None).unwrap());
         prop_assert!(actors == direct, "{}", scenario.flags());
     }
 
     #[test]
     fn pausing_changes_nothing(scenario in scenario(), step in 1..5000_u64) {
         let stepped = trace(&scenario, Engine::Actors, Some(Duration::from_micros(step))).unwrap();
-        prop_assert!(stepped == trace(&scenario, Engine::Direct, None).unwrap(), "{}", scenario.flags());
+        prop_assert!(
+            stepped == trace(&scenario, Engine::Direct, None).unwrap(),
+            "{}",
+            scenario.flags()
+        );
     }
 
     #[test]
@@ -99,7 +104,8 @@ proptest! {
         used.restart(seed).unwrap();
 
         // The new run is of the scenario that chaos wrote out, so this also shows that it replays.
-        let written_out = hustings::Plan::new(&experiment, &plan.scenario_of(used.setup())).unwrap();
+        let written_out =
+            hustings::Plan::new(&experiment, &plan.scenario_of(used.setup())).unwrap();
         let new = hustings::Run::new(&written_out, seed, Engine::Direct).unwrap();
         let [used, new] = [used, new].map(|mut run| {
             run.keep_trace().unwrap();

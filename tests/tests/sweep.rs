@@ -82,7 +82,10 @@ proptest! {
     #![proptest_config(seeded(12))]
 
     #[test]
-    fn the_report_is_that_of_running_the_seeds_in_turn(first in 0..1_u64 << 40, jobs in 2..9_usize) {
+    fn the_report_is_that_of_running_the_seeds_in_turn(
+        first in 0..1_u64 << 40,
+        jobs in 2..9_usize,
+    ) {
         let (flood, scenario) = (flood(), lossy_ring().seed(first));
         let fails = |seed: &u64| flood.run(&scenario.clone().seed(*seed)).is_err();
         let failing: Vec<_> = (first..first + 150).filter(fails).collect();

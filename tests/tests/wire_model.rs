@@ -240,6 +240,9 @@ proptest! {
         sends in prop::collection::vec((0..50_u64, hop()), 1..40),
         latency in 1..9_u64,
     ) {
-        prop_assert_eq!(emulate(&faults, foreseen, &sends, latency).unwrap(), Model::run(&faults, &sends, latency));
+        prop_assert_eq!(
+            emulate(&faults, foreseen, &sends, latency).unwrap(),
+            Model::run(&faults, &sends, latency)
+        );
     }
 }

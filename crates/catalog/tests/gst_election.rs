@@ -75,7 +75,8 @@ proptest! {
         let trace = run.trace().unwrap();
         for node in 0..report.nodes {
             let renames = trace.received_by(&node.to_string()).filter(|m| m.kind == "Rename");
-            let levels = Vec::from_iter(renames.map(|m| m.body()["name"]["level"].as_u64().unwrap()));
+            let levels =
+                Vec::from_iter(renames.map(|m| m.body()["name"]["level"].as_u64().unwrap()));
             prop_assert!(levels.is_sorted_by(|a, b| a < b));
             prop_assert!(levels.iter().all(|level| 1 << level <= report.nodes));
         }

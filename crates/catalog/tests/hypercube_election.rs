@@ -296,6 +296,9 @@ proptest! {
         prop_assert_ne!(report.end, End::Limit);
         // A node that has forgotten its decision may well make it again.
         let excused = [LIVENESS, "no node decides twice"];
-        prop_assert!(report.failed_checks().all(|check| excused.contains(&&*check.name)), "{report}");
+        prop_assert!(
+            report.failed_checks().all(|check| excused.contains(&&*check.name)),
+            "{report}"
+        );
     }
 }

@@ -14,7 +14,11 @@ pub enum Error {
         why: String,
     },
     /// A file could not be opened or understood.
-    #[error("{}{}: {why}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+    #[error(
+        "{}{}: {why}",
+        path.display(),
+        line.map(|line| format!(", line {line}")).unwrap_or_default()
+    )]
     File {
         /// The file.
         path: PathBuf,
@@ -46,7 +50,8 @@ pub enum Error {
     },
     /// Distances were asked for, and cannot be told.
     #[error(
-        "latency `geo` needs coordinates, but {why}; give the nodes a `latitude` and a `longitude` in the file, or choose another latency"
+        "latency `geo` needs coordinates, but {why}; give the nodes a `latitude` and a \
+         `longitude` in the file, or choose another latency"
     )]
     NoCoordinates {
         /// Which nodes lack them.

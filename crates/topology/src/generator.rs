@@ -70,7 +70,8 @@ impl Generator {
         if !possible.contains(&links) {
             let (least, most) = possible.into_inner();
             return Err(format!(
-                "a connected graph of {nodes} nodes has from {least} to {most} links; ask for that many"
+                "a connected graph of {nodes} nodes has from {least} to {most} links; ask \
+                 for that many"
             ));
         }
         Ok(())

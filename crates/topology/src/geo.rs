@@ -73,7 +73,10 @@ impl Topology {
         let count = missing.clone().count();
         (0 < count && count < self.node_count).then(|| {
             let (all, names) = (self.node_count, self.first_names(missing));
-            format!("latency `geo` places a node without coordinates amid its neighbours: {count} of {all}, such as {names}")
+            format!(
+                "latency `geo` places a node without coordinates amid its neighbours: \
+                {count} of {all}, such as {names}"
+            )
         })
     }
 

@@ -10,7 +10,8 @@ use crate::{Error, TableOptions, Topology, inline, read};
 ///
 /// | text | network |
 /// |---|---|
-/// | `hypercube:D`, `ring:N`, `path:N`, `star:N`, `complete:N`, `grid:RxC`, `torus:RxC` | that graph |
+/// | `hypercube:D`, `ring:N`, `path:N`, `star:N`, `complete:N` | that graph |
+/// | `grid:RxC`, `torus:RxC` | that graph, numbered row by row |
 /// | `tree:N`, `random:N`, `random:N:LINKS` | a connected graph drawn from the seed |
 /// | `links:a-b,b-c,d` | these links, and `d` alone |
 /// | `file:PATH`, or anything else | the file at that path |

@@ -99,10 +99,12 @@ proptest! {
         (loses, duplicates, reorders) in any::<(bool, bool, bool)>(),
         pick in any::<prop::sample::Index>(),
     ) {
-        let scenario = Wire { loses, duplicates, reorders }.on("path:2").start("0")?.input("1: 9")?;
+        let scenario =
+            Wire { loses, duplicates, reorders }.on("path:2").start("0")?.input("1: 9")?;
         let endings = super::states::logs(fidget(), &scenario);
         let picked = pick.get(&endings).clone();
-        let picky = fidget().finally("any other", move |end| verdict(end.node(NodeIndex(1)).log != picked));
+        let picky =
+            fidget().finally("any other", move |end| verdict(end.node(NodeIndex(1)).log != picked));
         let found = report(&picky, &scenario);
         prop_assert_eq!(failure(&found).0, "any other");
     }

@@ -89,13 +89,15 @@ impl Terms {
         }
         if elections.0 > highest {
             return Err(format!(
-                "`elections={elections}` is too many: no node leads twice, so at most {highest} can win"
+                "`elections={elections}` is too many: no node leads twice, so at most \
+                 {highest} can win"
             ));
         }
         if self.crashes() >= dimension {
             return Err(format!(
                 "with `ex-leader=silent` each election follows a crash, and {elections} of those \
-                 could cut a node off: use at least hypercube:{}, fewer `elections`, or `ex-leader=relay`",
+                 could cut a node off: use at least hypercube:{}, fewer `elections`, or \
+                 `ex-leader=relay`",
                 elections.0 + 1
             ));
         }

@@ -58,8 +58,9 @@ impl<'a, P: Protocol> Console<'a, P> {
                 biased;
                 () = interrupted.cancelled() => (Some(Typed::Interrupt), None),
                 typed = self.keyboard.next() => (Some(typed), None),
-                pause = self.run.advance(goal) => (None, (pause != Pause::Stepped).then_some(pause)),
+                pause = self.run.advance(goal) => (None, Some(pause)),
             };
+            end.take_if(|pause| *pause == Pause::Stepped);
             match typed {
                 Some(Typed::Line(line)) => end = self.answer(&line)?,
                 Some(Typed::Unreadable(why)) => {

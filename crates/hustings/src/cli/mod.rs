@@ -68,9 +68,8 @@ enum Command {
     /// List the protocols and their settings
     List,
     /// Print a completion script for a shell
-    #[command(
-        after_help = "Example:\n  hustings completions bash > ~/.local/share/bash-completion/completions/hustings"
-    )]
+    #[command(after_help = "Example:
+  hustings completions bash > ~/.local/share/bash-completion/completions/hustings")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

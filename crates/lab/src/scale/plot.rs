@@ -82,7 +82,8 @@ impl ScaleReport {
             area.draw_text(&label, &text(17), (104, y))?;
             y += KEY_LINE as i32;
         }
-        let note = "Solid: the mean. Whisker: up to the worst run. Dashed: the declared bound. The axes are logarithmic.";
+        let note = "Solid: the mean. Whisker: up to the worst run. Dashed: the declared bound. \
+            The axes are logarithmic.";
         area.draw_text(note, &text(15), (68, y))
     }
 }

@@ -198,7 +198,8 @@ impl Repeat {
             )],
         };
         lines.push(
-            "look for the order of a HashMap, a clock, a static, or random numbers from outside `cx`"
+            "look for the order of a HashMap, a clock, a static, or random numbers from \
+             outside `cx`"
                 .to_owned(),
         );
         lines

@@ -52,7 +52,8 @@ pub fn sweep<P: Protocol>(
 /// ```
 /// # use hustings_emulator::Scenario;
 /// # use hustings_lab::Sweep;
-/// let (flood, scenario) = (hustings_catalog::flood(), Scenario::on("ring:12")?.fault("cut random 2")?);
+/// let flood = hustings_catalog::flood();
+/// let scenario = Scenario::on("ring:12")?.fault("cut random 2")?;
 /// let report = Sweep::new(&flood, &scenario, 100).keep_going().report()?;
 /// assert_eq!((report.runs, report.failed), (100, 100));
 /// assert_eq!(report.failures[0].smallest.nodes, 2);

@@ -99,7 +99,8 @@ impl Topology {
     /// ```
     /// use hustings_topology::{TableOptions, Topology};
     ///
-    /// let star = Topology::from_bytes("star.dot", b"graph { hub -- {a b c} }", &TableOptions::default())?;
+    /// let dot = b"graph { hub -- {a b c} }";
+    /// let star = Topology::from_bytes("star.dot", dot, &TableOptions::default())?;
     /// assert_eq!(star.links().len(), 3);
     /// # Ok::<(), hustings_topology::Error>(())
     /// ```
@@ -125,7 +126,8 @@ impl Topology {
 
 fn parse(path: &Path, text: &str, options: &TableOptions) -> Parsed<Topology> {
     if text.contains('\0') {
-        return Err("it is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8 (a spreadsheet as CSV)"
+        return Err("it is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8 (a \
+            spreadsheet as CSV)"
             .to_owned()
             .into());
     }

@@ -109,7 +109,12 @@ proptest! {
     #[test]
     fn generated_graphs_are_simple_and_connected(spec in generator(), seed: u64) {
         let graph = build(&spec, seed);
-        let distinct: BTreeSet<_> = graph.links().iter().filter(|[a, b]| a != b).map(|&[a, b]| (a.min(b), a.max(b))).collect();
+        let distinct: BTreeSet<_> = graph
+            .links()
+            .iter()
+            .filter(|[a, b]| a != b)
+            .map(|&[a, b]| (a.min(b), a.max(b)))
+            .collect();
         prop_assert_eq!(distinct.len(), graph.links().len());
         prop_assert_eq!(graph.summary().components, 1);
         prop_assert_eq!(spec.parse::<Spec>()?.to_string(), spec);
@@ -128,10 +133,18 @@ proptest! {
     }
 
     #[test]
-    fn the_inline_form_keeps_names_and_order(links in prop::collection::vec(("[ab,\"\\\\ é-]{0,2}", "[ab1]{1,2}"), 1..12)) {
+    fn the_inline_form_keeps_names_and_order(
+        links in prop::collection::vec(("[ab,\"\\\\ é-]{0,2}", "[ab1]{1,2}"), 1..12),
+    ) {
         let graph = Topology::from_links(links);
-        let again = Spec::inline(&graph).to_string().parse::<Spec>()?.build(0, &TableOptions::default())?;
+        let again =
+            Spec::inline(&graph).to_string().parse::<Spec>()?.build(0, &TableOptions::default())?;
         prop_assert_eq!(again.links(), graph.links());
-        prop_assert!(again.nodes().map(|node| again.name(node)).eq(graph.nodes().map(|node| graph.name(node))));
+        prop_assert!(
+            again
+                .nodes()
+                .map(|node| again.name(node))
+                .eq(graph.nodes().map(|node| graph.name(node)))
+        );
     }
 }

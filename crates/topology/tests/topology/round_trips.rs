@@ -73,8 +73,13 @@ proptest! {
     }
 
     #[test]
-    fn a_table_without_a_header_loses_no_link(ends in prop::collection::vec((0..9, 0..9), 1..12), prefix in "(|r|node|10\\.0\\.0\\.)", gap in "[,; \t|]") {
-        let links: Links = ends.iter().map(|(a, b)| (format!("{prefix}{a}"), format!("{prefix}{b}"))).collect();
+    fn a_table_without_a_header_loses_no_link(
+        ends in prop::collection::vec((0..9, 0..9), 1..12),
+        prefix in "(|r|node|10\\.0\\.0\\.)",
+        gap in "[,; \t|]",
+    ) {
+        let links: Links =
+            ends.iter().map(|(a, b)| (format!("{prefix}{a}"), format!("{prefix}{b}"))).collect();
         let text: String = links.iter().map(|(a, b)| format!("{a}{gap}{b}\n")).collect();
         match Topology::from_bytes("f.txt", text.as_bytes(), &TableOptions::default()) {
             Ok(graph) => prop_assert_eq!(spelt(&graph), spelt(&Topology::from_links(links))),
@@ -86,15 +91,29 @@ proptest! {
     fn a_bracketed_file_that_is_cut_short_is_refused(links in links(), cut: Index) {
         for (file, text) in written(&links).into_iter().take(4) {
             let short = &text.as_bytes()[..cut.index(text.len())];
-            prop_assert!(Topology::from_bytes(file, short, &TableOptions::default()).is_err(), "{}", text);
+            prop_assert!(
+                Topology::from_bytes(file, short, &TableOptions::default()).is_err(),
+                "{}",
+                text
+            );
         }
     }
 
     #[test]
-    fn damaged_text_gives_a_graph_or_names_the_file(links in links(), from: Index, to: Index, noise in "\\PC{0,4}|[\\]\\[{}<>\"\\\\,;#\n\r-]{1,4}") {
+    fn damaged_text_gives_a_graph_or_names_the_file(
+        links in links(),
+        from: Index,
+        to: Index,
+        noise in "\\PC{0,4}|[\\]\\[{}<>\"\\\\,;#\n\r-]{1,4}",
+    ) {
         for (file, text) in written(&links) {
             let bytes = text.as_bytes();
-            let damaged = [&bytes[..from.index(bytes.len())], noise.as_bytes(), &bytes[to.index(bytes.len())..]].concat();
+            let damaged = [
+                &bytes[..from.index(bytes.len())],
+                noise.as_bytes(),
+                &bytes[to.index(bytes.len())..],
+            ]
+            .concat();
             match Topology::from_bytes(file, &damaged, &TableOptions::default()) {
                 Ok(graph) => prop_assert!(graph.summary().largest > 0),
                 Err(error) => prop_assert!(error.to_string().starts_with(file)),

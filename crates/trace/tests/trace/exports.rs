@@ -112,10 +112,12 @@ proptest! {
     #[test]
     fn shiviz_clocks_order_sends_as_the_run_did(run in runs()) {
         let log = whole(&run.trace(), Format::Shiviz);
-        let sends = shiviz_events(&log).into_iter().filter(|(.., event)| event.contains("ms sends "));
+        let sends =
+            shiviz_events(&log).into_iter().filter(|(.., event)| event.contains("ms sends "));
         let trace = run.trace();
         let originals = trace.messages().iter().filter(|message| message.copy_of.is_none());
-        let sends: Vec<_> = sends.zip(originals.map(|message| run.clocks[&message.number].0)).collect();
+        let sends: Vec<_> =
+            sends.zip(originals.map(|message| run.clocks[&message.number].0)).collect();
         for (i, ((host, earlier, _), a)) in sends.iter().enumerate() {
             for ((_, later, _), b) in &sends[i + 1..] {
                 prop_assert_eq!(later.get(*host) >= earlier.get(*host), precedes(*a, *b));
@@ -124,21 +126,36 @@ proptest! {
     }
 
     #[test]
-    fn perfetto_arrows_run_forwards_between_slices_that_never_overlap(run in runs(), filter in windows()) {
+    fn perfetto_arrows_run_forwards_between_slices_that_never_overlap(
+        run in runs(),
+        filter in windows(),
+    ) {
         let trace = run.trace();
-        let json: Value = serde_json::from_str(&exported(&trace, Format::Perfetto, &filter).unwrap().0).unwrap();
-        let phase = |ph| json["traceEvents"].as_array().unwrap().iter().filter(move |event| event["ph"] == ph);
+        let json: Value =
+            serde_json::from_str(&exported(&trace, Format::Perfetto, &filter).unwrap().0).unwrap();
+        let phase = |ph| {
+            json["traceEvents"].as_array().unwrap().iter().filter(move |event| event["ph"] == ph)
+        };
         let ts = |event: &Value| event["ts"].as_f64().unwrap();
-        let slices_at = |event: &Value| phase("X").filter(|slice| {
-            let within = ts(slice)..=ts(slice) + slice["dur"].as_f64().unwrap();
-            slice["tid"] == event["tid"] && within.contains(&ts(event))
-        }).count();
-        prop_assert!(phase("X").chain(phase("s")).chain(phase("f")).all(|event| slices_at(event) == 1));
+        let slices_at = |event: &Value| {
+            phase("X")
+                .filter(|slice| {
+                    let within = ts(slice)..=ts(slice) + slice["dur"].as_f64().unwrap();
+                    slice["tid"] == event["tid"] && within.contains(&ts(event))
+                })
+                .count()
+        };
+        prop_assert!(
+            phase("X").chain(phase("s")).chain(phase("f")).all(|event| slices_at(event) == 1)
+        );
         prop_assert!(phase("s").zip(phase("f")).all(|(s, f)| s["id"] == f["id"] && ts(s) < ts(f)));
 
         let mut arrows: Vec<_> = phase("f").map(|event| event["id"].as_u64().unwrap()).collect();
         arrows.sort();
-        let delivered = trace.messages().iter().filter(|m| m.delivered.is_some() && Some(m.sent.time()) >= filter.since);
+        let delivered = trace
+            .messages()
+            .iter()
+            .filter(|m| m.delivered.is_some() && Some(m.sent.time()) >= filter.since);
         prop_assert_eq!(arrows, Vec::from_iter(delivered.map(|message| message.number)));
     }
 
@@ -148,7 +165,10 @@ proptest! {
         let (_, data) = page.split_once(r#"type="application/json">"#).unwrap();
         let data: Value = serde_json::from_str(data.split_once("</script>").unwrap().0).unwrap();
         let rows = data["messages"].as_array().unwrap().iter();
-        let fates = rows.map(|row| (row[0].as_u64().unwrap(), row[8].is_array() && row[8][2].is_null()));
-        prop_assert!(fates.eq(run.clocks.iter().map(|(&msg, (_, delivered))| (msg, delivered.is_some()))));
+        let fates =
+            rows.map(|row| (row[0].as_u64().unwrap(), row[8].is_array() && row[8][2].is_null()));
+        prop_assert!(
+            fates.eq(run.clocks.iter().map(|(&msg, (_, delivered))| (msg, delivered.is_some())))
+        );
     }
 }

@@ -77,7 +77,10 @@ proptest! {
             let expected = run.clocks.iter().filter(|&(&other, &(_, delivered))| {
                 delivered.is_some_and(|delivered| other == msg || precedes(delivered, sent))
             });
-            prop_assert_eq!(received(&trace, &past(msg)), Vec::from_iter(expected.map(|(&n, _)| n)));
+            prop_assert_eq!(
+                received(&trace, &past(msg)),
+                Vec::from_iter(expected.map(|(&n, _)| n))
+            );
         }
     }
 }

@@ -25,7 +25,9 @@ const WRAPPING: usize = 2;
 pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
     let text = &*value::without_nan(text);
     let (node_list, link_list) = lists(Value::parse(text)?, WRAPPING)?.ok_or_else(|| {
-        "the JSON has no list of `links` or `edges`; save it in node-link form, as d3 and NetworkX do".to_owned()
+        "the JSON has no list of `links` or `edges`; save it in node-link form, as d3 and \
+         NetworkX do"
+            .to_owned()
     })?;
     let (mut nodes, mut links) = (Vec::new(), Vec::new());
     if let Some(node_list) = node_list {

@@ -94,7 +94,8 @@ impl<'t> Top<'t> {
                 }
             }
         }
-        let why = "no links were found at the top of the file; write each as two names, such as `a,b`, on a line";
+        let why = "no links were found at the top of the file; write each as two names, such as \
+            `a,b`, on a line";
         Err(why.to_owned().into())
     }
 

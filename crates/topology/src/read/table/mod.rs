@@ -113,7 +113,8 @@ impl<'r> Layout<'r> {
                 quoted(a)
             )),
             [_, b] if b.starts_with('#') && self.has_comments => Err(format!(
-                "{} is a name, but lines that begin with `#` are skipped as comments; rename such nodes",
+                "{} is a name, but lines that begin with `#` are skipped as comments; \
+                 rename such nodes",
                 quoted(b)
             )),
             [a, b] => {
@@ -158,7 +159,8 @@ impl<'r> Layout<'r> {
         }
         let (row, model) = (row.shown(), self.header.unwrap_or(model).shown());
         Err(format!(
-            "{row} does not have the columns of {model}; put names in double quotes, or give the ends' numbers with --columns A,B"
+            "{row} does not have the columns of {model}; put names in double quotes, or give the \
+             ends' numbers with --columns A,B"
         ))
     }
 
@@ -174,10 +176,15 @@ fn ends(top: &Top, header: Option<&Row>, links: &[Row]) -> Result<[usize; 2], St
     let width = links.iter().map(Row::width).max().unwrap_or(0);
     let shown = header.unwrap_or(&links[0]).shown();
     if let Some(names) = &top.options.columns {
-        return columns::chosen(names, header).filter(|&[a, b]| a != b && a.max(b) < width).ok_or_else(|| {
-let names = quoted(&names.join(","));
-format!("{names} are not two columns of {shown}; give --columns two headings, or two numbers from 1")
-});
+        return columns::chosen(names, header)
+            .filter(|&[a, b]| a != b && a.max(b) < width)
+            .ok_or_else(|| {
+                let names = quoted(&names.join(","));
+                format!(
+                    "{names} are not two columns of {shown}; give --columns two headings, or two \
+                     numbers from 1"
+                )
+            });
     }
     if is_matrix(header, links) {
         return Err(format!("this looks like an adjacency matrix; {CONVERT}"));
@@ -219,7 +226,8 @@ fn lone_node(row: &Row, name: &str, builder: &mut Builder) -> Result<(), String>
 
 fn lacks_an_end(row: &Row) -> String {
     format!(
-        "{} lacks one end of a link; mend or remove the row, or name a node twice to declare it alone",
+        "{} lacks one end of a link; mend or remove the row, or name a node twice to \
+         declare it alone",
         row.shown()
     )
 }

@@ -15,7 +15,7 @@ use crate::client::Client;
 use crate::command::Command;
 use crate::life::Life;
 use crate::line::{Kinds, SETUP_CLIENT, alias};
-use crate::session::Session;
+use crate::talk::Talk;
 use crate::{Message, Program};
 
 /// The name of the check that fails when a program breaks the protocol.
@@ -74,8 +74,8 @@ impl Processes {
 impl Host<Program> for Processes {
     fn start(&mut self, node: NodeIndex, state: &mut Program) -> Result<()> {
         let _in_runtime = self.door.runtime().enter();
-        let session = Session::new(node, self.common.clone())?;
-        let life = session.life.clone();
+        let talk = Talk::new(node, self.common.clone())?;
+        let life = talk.life.clone();
         (state.life, self.lives[node.index()]) = (Some(life.clone()), Some(life));
 
         let (door, failed, starting) =
@@ -83,7 +83,7 @@ impl Host<Program> for Processes {
         let task = async move {
             // Kept until a failure is told, so that the clock does not start in between.
             let mut starting = Some(starting);
-            if let Err(why) = session.run(&door, || starting = None).await {
+            if let Err(why) = talk.run(&door, || starting = None).await {
                 door.fail(node, CHECK, why);
                 failed.cancel();
             }

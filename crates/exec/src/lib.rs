@@ -14,7 +14,7 @@ mod life;
 mod line;
 mod node;
 mod process;
-mod session;
+mod talk;
 
 use hustings_emulator::{Allowance, Error, Experiment, Model, Outcome, Scenario, Verb, counted};
 use serde_json::json;

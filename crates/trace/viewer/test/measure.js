@@ -8,11 +8,11 @@ import { launch, painted } from "./support.js";
 
 const FRAMES = 100;
 const browser = await launch();
-const session = await browser.newBrowserCDPSession();
+const devtools = await browser.newBrowserCDPSession();
 const page = await browser.newPage({ viewport: { width: 1400, height: 850 } });
 
 async function processorMs() {
-  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const { processInfo } = await devtools.send("SystemInfo.getProcessInfo");
   return 1000 * processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0);
 }
 

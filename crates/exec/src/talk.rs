@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// `init`, ignores it.
 const SILENCE: Duration = Duration::from_secs(1);
 
-pub(crate) struct Session {
+pub(crate) struct Talk {
     pub(crate) life: Arc<Life>,
     process: Process,
     inbox: UnboundedReceiver<Message>,
@@ -31,7 +31,7 @@ pub(crate) struct Session {
     early: Vec<Outgoing>,
 }
 
-impl Session {
+impl Talk {
     /// Starts the process.
     pub(crate) fn new(node: NodeIndex, common: Arc<Common>) -> Result<Self> {
         let (life, inbox) = Life::new(node, common)?;
@@ -47,7 +47,7 @@ impl Session {
         on_ready: impl FnOnce(),
     ) -> Result<(), String> {
         let life = self.life.clone();
-        let talk = async {
+        let whole = async {
             self.greet().await?;
             on_ready();
             self.serve(door).await
@@ -56,7 +56,7 @@ impl Session {
             biased;
             trouble = life.fell_behind() => Err(trouble),
             () = life.killed.cancelled() => Ok(()),
-            talked = talk => talked,
+            talked = whole => talked,
         };
         self.end(talked).await.map_err(|did| {
             format!("{} {did}{}", life.common.describe(life.node), self.process.last_lines())

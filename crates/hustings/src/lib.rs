@@ -46,10 +46,11 @@ mod cli;
 pub use cli::{Cli, main};
 pub use futures::{StreamExt, TryStreamExt};
 pub use hustings_emulator::{
-    Action, Allowance, Begins, Blocking, Bounds, Cluster, Cue, End, Engine, Error, Experiment,
-    Fault, FaultId, FaultReport, Goal, InFlight, Input, Latency, Link, Links, Messages, Model,
-    Network, Observed, Outcome, Output, Pause, Placed, Plan, Report, Result, Run, Scenario, Scope,
-    Settings, Setup, Site, Stage, Starts, Verb, Verdict, What, parse_duration,
+    About, Action, Allowance, Begins, Blocking, Bounds, Cluster, Cue, End, Engine, Error,
+    Experiment, Fault, FaultId, FaultReport, FaultStatus, Goal, InFlight, Input, Latency, Link,
+    Links, Messages, Model, Network, Observed, Outcome, Output, Pause, Placed, Plan, Report,
+    Result, Run, Scenario, Scope, Setting, Settings, Setup, Site, Stage, Standing, Starts, Verb,
+    Verdict, What, parse_duration, show_duration,
 };
 #[cfg(feature = "exec")]
 #[doc(inline)]
@@ -57,7 +58,9 @@ pub use hustings_exec as exec;
 pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };
-pub use hustings_protocol::{Context, Effect, Event, Kind, Never, NodeId, NodeRng, Port, Protocol};
+pub use hustings_protocol::{
+    Context, Effect, EffectOf, Event, Kind, Never, NodeId, NodeRng, Port, Protocol,
+};
 pub use hustings_topology::NodeIndex;
 pub use hustings_trace::Trace;
 pub use rand::RngExt;
@@ -67,6 +70,12 @@ pub use {
     hustings_catalog as catalog, hustings_lab as lab, hustings_topology as topology,
     hustings_trace as trace,
 };
+
+/// What a tool needs that drives an [`Experiment`] in a way of its own, as `explore` does, or that
+/// hosts its nodes outside the process, as `exec` does. A protocol and its tests need none of it.
+pub mod tools {
+    pub use hustings_emulator::{Compare, Door, Ending, Host, Identity, Script};
+}
 
 /// The handlers of the protocols that ship with hustings. Their experiments are in [`catalog`].
 pub mod protocols {

@@ -8,7 +8,7 @@ use hustings_act::{Act, Alpha, marks};
 use hustings_basics::count_to_root::{self as naive, CountToRoot};
 use hustings_emulator::{
     Allowance, Bounds, Experiment, Model, Network, Observed, Outcome, Result, Settings, Verb,
-    Verdict,
+    Verdict, counted,
 };
 use hustings_protocol::{Port, Protocol};
 use hustings_topology::NodeIndex;
@@ -209,9 +209,9 @@ fn estimate_and_size<P: Counting>(outcome: &Outcome<'_, P>) -> (u32, usize) {
 
 fn headline<P: Counting>(outcome: &Outcome<'_, P>) -> String {
     let (estimate, size) = estimate_and_size(outcome);
-    let counted = format!("the root estimates {estimate}, and the tree has {size}");
-    match outcome.network().node_count() {
-        nodes if nodes == size => format!("{counted} {}", if size == 1 { "node" } else { "nodes" }),
-        nodes => format!("{counted} of the network's {nodes} nodes"),
-    }
+    let tree = match outcome.network().node_count() {
+        nodes if nodes == size => counted(size, "node"),
+        nodes => format!("{size} of the network's {nodes} nodes"),
+    };
+    format!("the root estimates {estimate}, and the tree has {tree}")
 }

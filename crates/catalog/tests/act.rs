@@ -1,5 +1,7 @@
 //! ACT and the naive count on the emulator: the paper's claims, and checks that can fail.
 
+mod common;
+
 use hustings_act::{Act, Alpha, Estimate, Join, Message};
 use hustings_catalog::{act, count_to_root};
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
@@ -8,7 +10,6 @@ use hustings_protocol::{Context, Event, Port, Protocol};
 use hustings_topology::NodeIndex;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 fn growing(topology: &str, growth: &str, accuracy: f64) -> Result<Scenario> {
@@ -28,12 +29,7 @@ fn any_growth() -> impl Strategy<Value = Scenario> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
+    #![proptest_config(common::seeded(64))]
 
     #[test]
     fn lemma_1_a_quiet_root_knows_the_size_to_a_constant_factor(scenario in any_growth()) {

@@ -1,5 +1,7 @@
 //! The election on the emulator: its guarantees, and checks that can fail.
 
+mod common;
+
 use hustings_catalog::gst_election;
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
 use hustings_gst_election::{Elected, Election, Mode};
@@ -8,7 +10,6 @@ use hustings_protocol::Context;
 use hustings_topology::NodeIndex;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 /// Any graph, latency and mode, with up to half the links dead from the start.
@@ -34,12 +35,7 @@ fn finished(scenario: &Scenario) -> Result<(Run<Election>, Report)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
+    #![proptest_config(common::seeded(64))]
 
     #[test]
     fn a_quorum_elects_and_a_minority_does_not(scenario in any_network()) {

@@ -1,5 +1,7 @@
 //! The hypercube election on the emulator: its claims, its limits, and two runs told in full.
 
+mod common;
+
 use std::collections::BTreeSet;
 
 use hustings_catalog::hypercube_election;
@@ -8,7 +10,6 @@ use hustings_hypercube_election::HypercubeElection;
 use hustings_lab::{Sweep, explore};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 const COMBINATIONS: [(&str, &str); 4] =
     [("paper", "relay"), ("paper", "silent"), ("rings", "relay"), ("rings", "silent")];
@@ -264,11 +265,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(common::seeded(256))]
 
     #[test]
     fn the_highest_id_wins_within_the_bounds_despite_one_flaky_link(

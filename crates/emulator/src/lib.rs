@@ -39,7 +39,7 @@ pub use fault::{Begins, Chooser, Fate, Fault, FaultId, Links, Placed, Scope, Ver
 pub use layout::{check_line, counted, section};
 pub use network::{Link, Network};
 pub use plan::Plan;
-pub use replace::replace_file;
+pub use replace::{replace_file, replace_text};
 pub use report::{End, FaultReport, Messages, NO_PANIC, Report};
 pub use run::{FaultStatus, Run};
 pub use scenario::{Input, Latency, Scenario, Starts, shell_word};

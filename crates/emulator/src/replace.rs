@@ -36,6 +36,13 @@ pub fn replace_file<T, E: From<Error>>(
     Ok(value)
 }
 
+/// [`replace_file`] for text that is whole already.
+pub fn replace_text(path: &Path, text: &str) -> Result<()> {
+    replace_file(path, |out| {
+        out.write_all(text.as_bytes()).map_err(Error::io(format_args!("write {}", path.display())))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

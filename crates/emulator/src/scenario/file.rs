@@ -11,7 +11,7 @@ use toml::{Spanned, Table, Value};
 use super::Scenario;
 use super::keys::{KEYS, unknown_key};
 use crate::error::refuse;
-use crate::{Error, Result, replace_file};
+use crate::{Error, Result, replace_text};
 
 const FORMAT: i64 = 1;
 const MAX_BYTES: u64 = 64 << 20;
@@ -45,10 +45,7 @@ impl Scenario {
         if let Some(folder) = scenario.settings.get_mut(Self::FOLDER) {
             *folder = seen_from(path, Path::new(folder))?.display().to_string();
         }
-        replace_file(path, |out| {
-            let written = out.write_all(scenario.to_toml().as_bytes());
-            written.map_err(Error::io(format_args!("write {}", path.display())))
-        })
+        replace_text(path, &scenario.to_toml())
     }
 
     fn from_toml(text: &str) -> Result<Self> {

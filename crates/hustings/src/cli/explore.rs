@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use hustings_lab::{Explore, ExploreEnd, ExploreProgress, ExploreReport};
 
-use super::run::TraceFile;
+use super::trace_file::TraceFile;
 use super::{ScenarioFlags, Status, Terminal, files};
 use crate::{Error, Experiment, Protocol, Result, Scenario};
 

@@ -13,6 +13,7 @@ mod sweep;
 mod terminal;
 mod topology;
 mod trace;
+mod trace_file;
 
 use std::ffi::OsString;
 use std::fmt;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
-use hustings_emulator::replace_file;
+use hustings_emulator::replace_text;
 
 use super::sweep::show_progress;
 use super::{Cli, ScenarioFlags, Status, Terminal, files};
@@ -86,8 +86,8 @@ pub(super) fn scale(cli: &Cli, flags: &Flags, terminal: &Terminal) -> Result<Sta
     terminal.show(&report)?;
     // Half a measurement does not take the place of an earlier whole one.
     if report.rows.len() == flags.sizes.len() * (1 + flags.versus.len()) {
-        flags.csv.iter().try_for_each(|path| write(path, &report.csv()))?;
-        flags.plot.iter().try_for_each(|path| write(path, &report.svg()))?;
+        flags.csv.iter().try_for_each(|path| replace_text(path, &report.csv()))?;
+        flags.plot.iter().try_for_each(|path| replace_text(path, &report.svg()))?;
     }
     Ok(Status::of(report.is_pass(), report.is_failure()))
 }
@@ -150,11 +150,5 @@ fn parse_versus(words: &str) -> Result<ScenarioFlags> {
         let text = error.to_string();
         let cause = text.lines().next().unwrap_or("").trim_start_matches("error: ");
         refused(&format!("{cause}; write as in a shell, such as \"--fault 'cut random 1'\""))
-    })
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    replace_file(path, |out| {
-        out.write_all(text.as_bytes()).map_err(Error::io(format_args!("write {}", path.display())))
     })
 }

@@ -57,7 +57,6 @@ impl<'a> Search<'a> {
         let run = task.subject.plan(failing).ok()?.run(failing.seed, Engine::Direct).ok()?;
         let original = Case { events: task.events, ..Case::of(&*run) };
         search.stays_in_model = original.setup.standing.outside.is_empty();
-
         Some((search, original))
     }
 

@@ -4,7 +4,6 @@ mod failure;
 mod files;
 mod replay;
 mod report;
-
 mod tally;
 
 use std::path::PathBuf;

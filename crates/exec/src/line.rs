@@ -59,7 +59,8 @@ struct Head {
 
 /// Whether a line is only the beginning of a JSON value, as a killed program may leave it.
 pub(crate) fn is_unfinished(line: &[u8]) -> bool {
-    serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err_and(|error| error.is_eof())
+    // Not `IgnoredAny`, with which a number that stops at its `-`, `.` or `e` counts as malformed.
+    serde_json::from_slice::<Value>(line).is_err_and(|error| error.is_eof())
 }
 
 /// The error says what the program did, to follow its name.

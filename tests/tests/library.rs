@@ -239,6 +239,18 @@ fn the_model_is_asked_about_a_fault_as_it_was_injected_and_healed() -> Result<()
 }
 
 #[test]
+fn a_result_that_takes_a_pass_for_granted_does_not_hide_the_failure() -> Result<()> {
+    let experiment = relay()
+        .finally("heard", |_| Err("nobody did".into()))
+        .result(|outcome| outcome.nodes().map(|(_, node)| node.heard[0]).collect())
+        .headline(|_| unreachable!());
+    let Err(Error::Failed(report)) = experiment.run(&pair()?) else { panic!("it passed") };
+    assert_eq!(report.checks[0].why.as_deref(), Some("nobody did"));
+    assert_eq!((report.result.to_string(), report.headline), ("{}".to_owned(), None));
+    Ok(())
+}
+
+#[test]
 fn a_mistake_in_a_test_is_an_error_that_names_it() -> Result<()> {
     let mut cluster = relay().cluster(&pair()?)?.blocking();
     cluster.run_for(10 * MS)?;

@@ -1,7 +1,10 @@
 //! How a run's end is judged and reported.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use hustings_protocol::Protocol;
 use hustings_trace::Check;
+use serde_json::json;
 
 use super::{Halt, World};
 use crate::experiment::Rule;
@@ -126,10 +129,21 @@ impl<P: Protocol> World<P> {
         checks
     }
 
+    /// Asks the experiment about the outcome. It may take for granted what only a pass gives, such
+    /// as a leader, and then its panic must not take the place of the failure's report.
+    fn ask<T>(
+        &self,
+        question: Option<&(impl Fn(&Outcome<'_, P>) -> T + ?Sized)>,
+        end: End,
+    ) -> Option<T> {
+        let question = question.filter(|_| !self.has_panicked())?;
+        let answer = || question(&Outcome::new(self));
+        if end.is_pass() { Some(answer()) } else { catch_unwind(AssertUnwindSafe(answer)).ok() }
+    }
+
     /// The report of a finished run.
     pub(crate) fn report(&self, engine: Engine, end: End) -> Report {
         let (experiment, network) = (self.plan.experiment(), &self.setup.network);
-        let outcome = (!self.has_panicked()).then(|| Outcome::new(self));
         let faults = (0..).map(FaultId).zip(self.injector.faults()).map(|(id, placed)| {
             FaultReport { fault: placed.fault.to_string(), hit: self.injector.layer(id).hit }
         });
@@ -144,10 +158,8 @@ impl<P: Protocol> World<P> {
             time_us: self.clock.last_event,
             depth: self.depth(),
             messages: self.counters.messages(),
-            result: outcome
-                .zip(experiment.result.as_ref())
-                .map_or(serde_json::json!({}), |(o, result)| result(&o)),
-            headline: outcome.zip(experiment.headline.as_ref()).map(|(o, headline)| headline(&o)),
+            result: self.ask(experiment.result.as_deref(), end).unwrap_or_else(|| json!({})),
+            headline: self.ask(experiment.headline.as_deref(), end),
             faults: faults.collect(),
             checks: self.checks(),
             outside_model: self.setup.standing.outside.clone(),

@@ -110,3 +110,18 @@ impl Scratch {
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
+
+/// The Rust in these pages runs as documentation tests.
+#[cfg(doctest)]
+mod pages {
+    #[doc = include_str!("../../docs/explore.md")]
+    mod explore {}
+    #[doc = include_str!("../../docs/faults.md")]
+    mod faults {}
+    #[doc = include_str!("../../docs/live.md")]
+    mod live {}
+    #[doc = include_str!("../../docs/testing.md")]
+    mod testing {}
+    #[doc = include_str!("../../docs/traces.md")]
+    mod traces {}
+}

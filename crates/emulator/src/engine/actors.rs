@@ -115,11 +115,8 @@ impl<P: Protocol> Stage<P> {
                 break pause;
             }
             let bells = world.coming_nodes().iter().map(|node| &self.bells[node.index()]);
-            // A waker points at its task, which takes two cache lines.
-            for task in bells.flatten().map(|bell| bell.data().cast::<[u8; 64]>()) {
-                fetch(task);
-                fetch(task.wrapping_add(1));
-            }
+            // A waker points at its task, whose first two cache lines a turn needs.
+            bells.flatten().for_each(|bell| fetch(bell.data().cast::<[u128; 6]>()));
         };
         self.pause = Some(pause);
         self.caller.take().into_iter().for_each(Waker::wake);

@@ -32,6 +32,11 @@ impl Lanes {
         self.lanes.clear();
     }
 
+    #[inline]
+    pub(crate) fn fetch(&self, link: Link) {
+        self.numbers.get(link.index()).into_iter().for_each(|number| crate::world::fetch(number));
+    }
+
     /// Whether any fault may have a say about this link.
     #[inline(always)]
     pub(crate) fn watches(&self, link: Link) -> bool {

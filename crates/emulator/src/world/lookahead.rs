@@ -10,12 +10,14 @@ use super::World;
 use crate::Link;
 use crate::time::Micros;
 
-/// With fewer items than this waiting, looking ahead costs more than it saves.
-const CROWD: usize = 4096;
+/// With fewer nodes and waiting items than this, looking ahead costs more than it saves.
+const CROWD: usize = 8192;
 const FEWEST_NODES: usize = 8;
 /// More nodes than this would push the first of them out of the cache again.
 const MOST_NODES: usize = 1024;
 const MOST_LINKS_OF_A_NODE: u32 = 16;
+const CACHE_LINE: usize = 64;
+const MOST_BYTES: usize = 6 * CACHE_LINE;
 
 #[derive(Debug, Default)]
 pub(super) struct Lookahead {
@@ -25,17 +27,23 @@ pub(super) struct Lookahead {
     sent_before: u64,
 }
 
-/// Asks the processor for the cache line at an address, which need not be valid.
+/// Asks the processor for the start of the value at an address, which need not be valid.
 #[inline(always)]
 pub(crate) fn fetch<T>(address: *const T) {
-    branches::prefetch_read_data::<T, 0>(address);
+    let last = size_of::<T>().clamp(1, MOST_BYTES) - 1;
+    // A value larger than its alignment may reach into one more cache line.
+    let straddles = size_of::<T>() > 2 * align_of::<T>();
+    for offset in (0..last.max(1)).step_by(CACHE_LINE).chain(straddles.then_some(last)) {
+        branches::prefetch_read_data::<u8, 0>(address.cast::<u8>().wrapping_add(offset));
+    }
 }
 
 impl<P: Protocol> World<P> {
     /// Fetches for the next items, and gives the time at which to do so again.
     pub(super) fn look_ahead(&mut self) -> Micros {
         let ahead = &mut self.lookahead;
-        if self.schedule.len() < CROWD {
+        if self.schedule.len() + self.seats.len() < CROWD || self.schedule.len() < 8 * FEWEST_NODES
+        {
             ahead.nodes.clear();
             return Micros::MAX;
         } else if self.schedule.cursor() < ahead.until {
@@ -47,6 +55,7 @@ impl<P: Protocol> World<P> {
         ahead.nodes.clear();
         ahead.until = self.schedule.preview(MOST_NODES, |item| {
             fetch(self.seats.as_ptr().wrapping_add(item.node().index()));
+            self.timers.fetch(item.node());
             ahead.nodes.push(item.node());
         });
         for node in ahead.nodes.iter().filter(|_| do_most_send) {
@@ -55,6 +64,7 @@ impl<P: Protocol> World<P> {
             for link in (seat.first_link..last).step_by(4).chain([last]) {
                 fetch(self.traffic.as_ptr().wrapping_add(link as usize));
                 self.setup.network.fetch_far_end(Link(link));
+                self.injector.lanes.fetch(Link(link));
             }
         }
         // Where items are few and far between, the next checkpoint is soon enough to try again.

@@ -23,6 +23,11 @@ pub(super) struct Timers<T> {
 }
 
 impl<T: Clone + Eq + Hash> Timers<T> {
+    #[inline]
+    pub(super) fn fetch(&self, node: NodeIndex) {
+        self.by_node.get(node.index()).into_iter().for_each(|own| super::fetch(own));
+    }
+
     pub(super) fn clear(&mut self) {
         self.by_node.iter_mut().for_each(HashMap::clear);
     }

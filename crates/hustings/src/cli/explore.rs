@@ -17,10 +17,11 @@ use crate::{Error, Experiment, Protocol, Result, Scenario};
 /// outcomes of each `lose` and `duplicate`. Faults must hold from the start and for good. Ids,
 /// ports and a handler's own random numbers follow the seed, and are not enumerated.
 #[derive(Debug, Args)]
-#[command(after_help = "Examples:
+#[command(after_help = r#"Examples:
   hustings explore gst-election --topology complete:3 --fault 'cut 0 -- 1'
-  hustings explore hypercube-election --topology hypercube:2 --fault 'lose 50% 2 -- 3'
-  hustings explore flood --topology complete:4 --fault 'lose 0.001% all' --trace lost.html")]
+  hustings explore hypercube-election --topology hypercube:2
+  hustings explore flood --topology complete:4 --fault 'lose 0.001% all' \
+      --trace lost.html  # fails"#)]
 pub(super) struct Flags {
     /// Give up beyond this many states, whatever memory they take [default: as many as fit in
     /// 3 GiB]

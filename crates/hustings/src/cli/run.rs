@@ -17,11 +17,15 @@ const SLICE: u64 = 1 << 18;
 /// Run a protocol once, and judge the run
 #[derive(Debug, Args)]
 #[command(after_help = r#"Examples:
-  hustings run gst-election --topology examples/abilene.graphml --fault 'cut Denver -- "Kansas City"'
-  hustings run hypercube-election --topology hypercube:4 --fault 'lose 50% random 1' --trace run.html
+  hustings run gst-election --topology examples/abilene.graphml \
+      --fault 'cut Denver -- "Kansas City"'
+  hustings run hypercube-election --fault 'lose 50% random 1' --trace run.html
   hustings run heartbeat --fault 'crash 1 at 20ms for 30ms' --save crash.toml
+
+On the real clock:
   hustings run heartbeat --set count=100000 --console
-  hustings run exec --set 'command=python3 node.py' --input '0 at 10ms: {"type": "read"}' --until 1s"#)]
+  hustings run exec --set 'command=python3 node.py' --until 1s \
+      --input '0 at 10ms: {"type": "read"}'"#)]
 pub(super) struct Flags {
     /// actors (a tokio task for each node), direct (the same run, faster) or live (the real clock)
     /// [default: actors]

@@ -13,8 +13,9 @@ use crate::{Engine, Error, Result, Scenario};
 /// Measure messages and depth over a family of sizes, beside the protocol's bounds
 #[derive(Debug, Args)]
 #[command(after_help = r#"Examples:
-  hustings scale gst-election --topology 'ring:{}' --sizes 64,256,1024 --plot election.svg
-  hustings scale act --topology 'path:{}' --sizes 64,256,1024 --versus count-to-root
+  hustings scale gst-election --topology 'ring:{}' --sizes 64,256,1024 \
+      --plot election.svg
+  hustings scale act --topology 'path:{}' --sizes 64,256 --versus count-to-root
   hustings scale hypercube-election --topology 'hypercube:{}' --sizes 4,6,8 \
       --versus '--set variant=rings' --versus "--fault 'cut random 1'""#)]
 pub(super) struct Flags {

@@ -13,7 +13,7 @@ use crate::{Engine, Result};
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   hustings sweep gst-election --topology random:12:24 --chaos --runs 100000
-  hustings sweep flood --topology ring:12 --fault 'lose 10% all' --keep-going
+  hustings sweep flood --topology ring:12 --fault 'lose 10% all'  # fails
   hustings sweep act --chaos --runs 1000000 --shard 3/8")]
 pub(super) struct Flags {
     /// How many seeds to run, in all shards together

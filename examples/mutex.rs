@@ -7,7 +7,6 @@
 //! A node that wants the lock takes a ticket and asks all the others. Each grants at once, unless
 //! it holds the lock or waits with a lower ticket: then it grants when it is done.
 
-use std::process::ExitCode;
 use std::time::Duration;
 
 use hustings::{
@@ -132,7 +131,7 @@ fn all_served(outcome: &Outcome<'_, Node>) -> Verdict {
     }
 }
 
-fn main() -> ExitCode {
+fn main() {
     hustings::main(mutex())
 }
 

@@ -4,13 +4,12 @@
 //!     cargo run --release --example raft -- sweep --chaos --runs 10000
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use hustings::{Allowance, Context, Event, Experiment, Model, Never, Port, Protocol, RngExt, Verb};
 use serde::Serialize;
 
-fn main() -> ExitCode {
+fn main() {
     hustings::main(experiment())
 }
 

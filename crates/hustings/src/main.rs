@@ -1,10 +1,8 @@
 //! The `hustings` command, with the protocols that ship.
 
-use std::process::ExitCode;
-
 use hustings::{Cli, catalog};
 
-fn main() -> ExitCode {
+fn main() {
     Cli::new()
         .with(catalog::act())
         .with(catalog::gst_election())

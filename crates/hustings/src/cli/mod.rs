@@ -17,7 +17,6 @@ mod trace_file;
 
 use std::ffi::OsString;
 use std::fmt;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use hustings_emulator::About;
@@ -27,14 +26,12 @@ use flags::ScenarioFlags;
 use terminal::{Status, Terminal};
 
 /// The whole command line for one experiment: `run`, `sweep`, `explore`, `scale`, `trace` and
-/// the rest.
+/// the rest. It ends the process, with the command's exit status.
 ///
 /// ```no_run
-/// fn main() -> std::process::ExitCode {
-///     hustings::main(hustings::catalog::flood())
-/// }
+/// hustings::main(hustings::catalog::flood());
 /// ```
-pub fn main<P: Protocol>(experiment: Experiment<P>) -> ExitCode {
+pub fn main<P: Protocol>(experiment: Experiment<P>) -> ! {
     Cli::new().with(experiment).main()
 }
 
@@ -144,15 +141,16 @@ impl Cli {
         self
     }
 
-    /// Carries out the process's arguments, and gives its exit status.
-    pub fn main(&self) -> ExitCode {
+    /// Carries out the process's arguments, and ends it with their exit status.
+    // A status that was returned could be lost to a semicolon, and a failure would pass.
+    pub fn main(&self) -> ! {
         let words: Vec<OsString> = std::env::args_os().collect();
         let program =
             words.first().map_or("hustings".into(), |word| word.to_string_lossy().into_owned());
         let matches = Arguments::command().name("hustings").get_matches_from(words);
         let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let terminal = Terminal::new(program, arguments.json);
-        terminal.exit_code(self.carry_out(&arguments.command, &terminal))
+        std::process::exit(terminal.exit_code(self.carry_out(&arguments.command, &terminal)))
     }
 
     fn carry_out(&self, command: &Command, terminal: &Terminal) -> Result<Status> {

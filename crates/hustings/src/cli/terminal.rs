@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
 use std::sync::Once;
 
 use hustings_emulator::shell_word;
@@ -136,7 +135,7 @@ impl Terminal {
         bar.with_style(style).with_finish(ProgressFinish::AndClear)
     }
 
-    pub(super) fn exit_code(&self, status: Result<Status>) -> ExitCode {
+    pub(super) fn exit_code(&self, status: Result<Status>) -> i32 {
         let status = status.unwrap_or_else(|error| match error {
             Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe => {
                 Status::Unfinished
@@ -146,6 +145,6 @@ impl Terminal {
                 if self.interrupted.is_cancelled() { Status::Unfinished } else { Status::BadInput }
             }
         });
-        ExitCode::from(status as u8)
+        status as i32
     }
 }

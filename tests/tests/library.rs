@@ -280,3 +280,14 @@ fn what_is_added_to_an_experiment_holds_under_any_setting() -> Result<()> {
     assert_eq!((report.nodes, report.messages.sent), (3, 6));
     Ok(())
 }
+
+#[test]
+fn a_trace_file_that_is_named_as_a_page_is_refused() -> Result<()> {
+    let scratch = hustings_tests::Scratch::default();
+    let page = scratch.path("run.html");
+    let cluster = Cluster::new(&Scenario::on("path:2")?, |_| Relay::default())?;
+    let error = cluster.with_trace_file(&page).unwrap_err().to_string();
+    assert!(error.contains("hustings trace run.jsonl -o run.html"), "{error}");
+    assert!(!page.exists());
+    Ok(())
+}

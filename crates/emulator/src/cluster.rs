@@ -9,7 +9,7 @@ use derive_where::derive_where;
 use futures::Stream;
 use hustings_protocol::{NodeId, Protocol};
 use hustings_topology::NodeIndex;
-use hustings_trace::Trace;
+use hustings_trace::{Format, Trace};
 
 use crate::{
     Blocking, Engine, Error, Experiment, Fault, FaultId, Goal, InFlight, Messages, Output, Pause,
@@ -68,9 +68,16 @@ impl<P: Protocol> Cluster<P> {
         self.run.keep_trace().map(|()| self)
     }
 
-    /// Writes its trace to a file as it runs, for `hustings trace`.
+    /// Writes its trace to a file as it runs, as JSON Lines for `hustings trace`.
     pub fn with_trace_file(mut self, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        if Format::from_extension(path) == Some(Format::Html) {
+            return Err(Error::invalid(format_args!(
+                "{}: a cluster writes its trace as JSON Lines, not as a page. Name the file \
+                 run.jsonl, and make the page with `hustings trace run.jsonl -o run.html`",
+                path.display()
+            )));
+        }
         let file =
             File::create(path).map_err(Error::io(format_args!("write {}", path.display())))?;
         self.run.trace_to(file).map(|()| self)

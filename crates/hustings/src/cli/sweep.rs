@@ -84,6 +84,12 @@ pub(super) fn sweep(sweep: Sweep<'_>, flags: &Flags, terminal: &Terminal) -> Res
             }
             _ => terminal.replay(&failure.smallest),
         };
+        failure.view = failure.trace.as_ref().map(|trace| {
+            terminal.command(format_args!(
+                "trace {} -o failure.html",
+                shell_word(&trace.to_string_lossy())
+            ))
+        });
     }
     report.first_stopped.iter_mut().for_each(|run| run.replay = terminal.replay(run));
     terminal.show(&report)?;

@@ -43,6 +43,9 @@ pub struct Failure {
     pub notes: Vec<String>,
     /// How to get the smallest run again.
     pub replay: String,
+    /// A command that makes the viewer's page of its trace. Only a command line knows one.
+    #[serde(skip)]
+    pub view: Option<String>,
 }
 
 /// What came of running a failing seed again.
@@ -91,6 +94,7 @@ impl Inquiry<'_> {
             shrink_runs: 0,
             notes: Vec::new(),
             replay: String::new(),
+            view: None,
         };
         if failure.original.engine != Engine::Live {
             let replay = self.replay(&failure.original);
@@ -166,6 +170,7 @@ impl fmt::Display for Failure {
         last_events(f, smallest)?;
         section(f, "note", &self.notes)?;
         section(f, "saved", self.scenario.iter().chain(&self.trace).map(|path| path.display()))?;
+        section(f, "view", &self.view)?;
         section(f, "replay", [&self.replay])
     }
 }

@@ -405,3 +405,24 @@ fn the_command_names_what_it_refuses() {
         scratch.refuses(&format!("sweep flood {words}"), cause);
     }
 }
+
+#[test]
+fn a_failure_that_rests_on_the_starters_of_chaos_says_so() -> Result<()> {
+    let notes = |goal: u64, scenario: &Scenario| {
+        let experiment = puppets(|count, _, _| *count += 1)
+            .model(|_| Model::new().survives(Allowance::new([Verb::Delay])))
+            .finally("all count", move |end| {
+                match end.nodes().all(|(_, node)| node.count == goal) {
+                    true => Ok(()),
+                    false => Err("one does not".to_owned()),
+                }
+            });
+        let report = Sweep::new(&experiment, scenario, 100).report().unwrap();
+        report.failures[0].notes.join(" ")
+    };
+    let chaos = Scenario::on("path:4")?.chaos();
+    assert!(notes(1, &chaos).contains("chaos left some nodes without a start"));
+    assert_eq!(notes(1, &chaos.clone().start("0")?), "", "the user chose the starters");
+    assert_eq!(notes(2, &chaos), "", "it fails with every starter too");
+    Ok(())
+}

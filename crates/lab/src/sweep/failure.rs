@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use hustings_emulator::{Engine, Report, Scenario, counted, section};
+use hustings_emulator::{End, Engine, Report, Scenario, counted, section};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +16,12 @@ use crate::subject::Subject;
 
 /// A run that never ends is run again for its last events only if it is no longer than this.
 const LONGEST_RETOLD: u64 = 10_000_000;
+/// A run with more starters than the smallest is given this many events more.
+const ROOM_FOR_STARTERS: u64 = 100_000;
+const UNSTARTED: [&str; 2] = [
+    "chaos left some nodes without a start, and with the usual starters this run passes",
+    "if the protocol needs them all, set `start` to `all`",
+];
 
 /// The first run of a sweep in which a check failed, and the smallest run found that fails it too.
 #[derive(Clone, Debug, Serialize)]
@@ -105,6 +111,9 @@ impl Inquiry<'_> {
         }
         if failure.repeat == Repeat::Same {
             events = self.shrink(&mut failure, events);
+            if self.needs_unstarted_nodes(&failure, events) == Some(true) {
+                failure.notes.extend(UNSTARTED.map(str::to_owned));
+            }
         }
         if let Some(folder) = self.out
             && let Err(error) = files::save(&mut failure, folder, events, self)
@@ -144,6 +153,32 @@ impl Inquiry<'_> {
             }
             _ => events,
         }
+    }
+
+    /// Whether the failure rests on chaos having started fewer nodes than the experiment would.
+    fn needs_unstarted_nodes(&self, failure: &Failure, events: u64) -> Option<bool> {
+        let usual = |scenario: &Scenario| {
+            let mut usual = scenario.clone();
+            usual.start = None;
+            usual
+        };
+        let starters = |scenario: &Scenario| {
+            let run = self.subject.plan(scenario).ok()?.run(scenario.seed, Engine::Direct).ok()?;
+            Some(run.setup().starts.len())
+        };
+        let has_fewer = |scenario| Some(starters(scenario)? < starters(&usual(scenario))?);
+        let passes = |scenario| {
+            let report = Replay { inquiry: self, scenario }.report(events + ROOM_FOR_STARTERS)?;
+            Some(matches!(report.end, End::Quiet | End::Until))
+        };
+        let (original, smallest) = (&failure.original.scenario, &failure.smallest.scenario);
+        let restored = usual(smallest);
+        Some(
+            self.swept.start.is_none()
+                && has_fewer(original)?
+                && has_fewer(smallest)?
+                && passes(&restored)?,
+        )
     }
 
     fn replay<'a>(&'a self, report: &'a Report) -> Replay<'a> {

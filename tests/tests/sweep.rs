@@ -426,3 +426,25 @@ fn a_failure_that_rests_on_the_starters_of_chaos_says_so() -> Result<()> {
     assert_eq!(notes(2, &chaos), "", "it fails with every starter too");
     Ok(())
 }
+
+#[test]
+fn a_stall_that_only_times_a_later_fault_is_dropped() -> Result<()> {
+    let rally = puppets(|count, event, cx| match event {
+        Event::Start => cx.send(Port(0), 0),
+        Event::Message(port, n) if n < 5 => {
+            *count = n + 1;
+            cx.send(port, n + 1);
+        }
+        _ => {}
+    })
+    .finally("no stop at 3", |end| match end.nodes().map(|(_, node)| node.count).max() {
+        Some(3) => Err("it stopped there".to_owned()),
+        _ => Ok(()),
+    });
+    let scenario = Scenario::on("path:2")?.start("0")?.latency("1ms")?;
+    let stalled = scenario.fault("delay 20ms 0 -> 1 for 1ms")?.fault("cut 0 -- 1 at 23500us")?;
+    let report = Sweep::new(&rally, &stalled, 1).report()?;
+    assert!(smallest(&report).ends_with("--fault 'cut 1 -> 0 at 3.5ms'"), "{report}");
+    assert_eq!(report.failures[0].smallest.scenario.faults.len(), 1);
+    Ok(())
+}

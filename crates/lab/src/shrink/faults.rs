@@ -19,6 +19,26 @@ impl Shrinker<'_> {
         }
     }
 
+    /// A stall may matter only because a later fault is timed to it. Then it can go, if the later
+    /// faults come earlier by as much.
+    pub(super) fn drop_stalls(&mut self) {
+        for at in (0..self.best.scenario.faults.len()).rev() {
+            let fault = &self.best.scenario.faults[at];
+            let stall = match (&fault.what, fault.lasts) {
+                (&What::Delay(by, _), _) | (What::Hold(_), Some(by)) => by,
+                _ => continue,
+            };
+            self.attempt(Tries::One, |scenario| {
+                scenario.faults.remove(at);
+                for fault in &mut scenario.faults {
+                    if let Begins::At(time) = &mut fault.begins {
+                        *time = time.checked_sub(stall).unwrap_or(*time);
+                    }
+                }
+            });
+        }
+    }
+
     pub(super) fn narrow_faults(&mut self) {
         for at in (0..self.best.scenario.faults.len()).rev() {
             match self.best.scenario.faults[at].what.clone() {

@@ -90,6 +90,7 @@ impl Shrinker<'_> {
             Self::drop_inputs,
             Self::simplify_latency,
             Self::shorten_faults,
+            Self::drop_stalls,
             Self::hasten_stimuli,
             Self::pick_a_shorter_run,
         ]);

@@ -243,3 +243,20 @@ fn what_cannot_be_modelled_is_refused_with_the_reason() {
     let fickle = toy(|_, _, _| assert!(HAS_RUN.swap(true, Ordering::Relaxed)));
     refused(&fickle, pair(&[]), "went otherwise");
 }
+
+#[test]
+fn a_search_that_is_cut_short_points_to_a_timer_that_resends() {
+    let notes = |experiment: &Experiment<Toy>, scenario: &Scenario| {
+        let found = Explore::new(experiment, scenario).max_states(50).report().unwrap();
+        assert_eq!(found.end, ExploreEnd::Limit);
+        found.notes.join(" ")
+    };
+    let resending = toy(|_, event, cx| {
+        if let Event::Start | Event::Timer(_) = event {
+            cx.broadcast(0);
+            cx.set_timer(MS, 0);
+        }
+    });
+    assert!(notes(&resending, &pair(&[])).contains("piled up on one link"));
+    assert_eq!(notes(&chatty(), &on("complete:4", &[])), "");
+}

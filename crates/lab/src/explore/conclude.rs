@@ -8,6 +8,9 @@ use super::subject::{Deed, Stride};
 use super::walk::Walk;
 use super::{Counterexample, ExploreEnd, ExploreReport, Reached, Stop, Terms};
 
+/// This many messages on one link suggest that they pile up without end.
+const PILE: usize = 8;
+
 /// Walks, and says what came of it.
 pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<ExploreReport, Stop> {
     let found = walk.run().and_then(|()| nearest_trap(walk));
@@ -31,6 +34,13 @@ pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<Explore
         Err(Stop::Interrupted) => "it was interrupted".to_owned(),
         Err(stop @ (Stop::Refused(_) | Stop::Untracked(_))) => return Err(stop),
     };
+    let longest = walk.space.queues.longest;
+    if longest >= PILE {
+        result.notes.extend([
+            format!("up to {longest} messages piled up on one link. A timer may always fire before a delivery,"),
+            "so one that sends again and again makes the states endless: limit its tries".to_owned(),
+        ]);
+    }
     leave_open(&mut result, ExploreEnd::Limit, "the search was cut short");
     Ok(ExploreReport { limit: Some(limit), ..result })
 }

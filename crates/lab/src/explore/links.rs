@@ -117,6 +117,8 @@ pub(super) struct Queues {
     lists: Interner<Box<[Id]>>,
     with: HashMap<(Id, Id, bool), Id>,
     without: HashMap<(Id, Id), Id>,
+    /// The most messages that any link has carried at once.
+    pub(super) longest: usize,
 }
 
 impl Queues {
@@ -125,7 +127,7 @@ impl Queues {
     pub(super) fn new() -> Self {
         let mut lists = Interner::default();
         lists.id(Box::default());
-        Self { lists, with: HashMap::default(), without: HashMap::default() }
+        Self { lists, with: HashMap::default(), without: HashMap::default(), longest: 0 }
     }
 
     /// The different messages that can arrive next.
@@ -143,6 +145,7 @@ impl Queues {
             if !keeps_order {
                 list.sort();
             }
+            self.longest = self.longest.max(list.len());
             self.lists.id(list.into())
         })
     }

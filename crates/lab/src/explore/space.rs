@@ -39,7 +39,7 @@ pub(super) struct Space<'a> {
     setup: &'a Setup,
     pub(super) lanes: Vec<Lane>,
     pub(super) seats: Seats,
-    queues: Queues,
+    pub(super) queues: Queues,
     outsides: Outsides,
     /// Where the links begin in a state.
     first_lane: usize,

@@ -45,12 +45,23 @@ function main() {
 
 /** @param {Store} store */
 function openAtFailure(store) {
+  if (isShortAndMostlyIdle(store.run)) store.toggleEven();
   const culprit = culpritOf(store.run);
   store.select(culprit);
   // A check that fails only at the end has no one moment: the whole run is the evidence.
   if (!culprit) return;
   const from = Math.min(culprit.x0, store.past.at(-LEAD_UP)?.x0 ?? 0);
   store.move((view) => view.frame(from, 1));
+}
+
+/**
+ * A shrunk run often waits for one timeout, which would squeeze its messages into a sliver.
+ * @param {import("./data.js").Run} run
+ */
+function isShortAndMostlyIdle({ items, window: [first, last] }) {
+  if (items.length > LEAD_UP) return false;
+  const times = items.map((item) => item.t);
+  return times.some((t, i) => t - (times[i - 1] ?? first) > (last - first) * 0.75);
 }
 
 main();

@@ -93,6 +93,19 @@ test("a failed run opens at the failure, with the check's message and its causes
     assert.match(await text(page, "#details"), /Id 17 is node b Lisbon/);
   }));
 
+test("a short failed run that mostly waits opens evenly spaced", async () => {
+  const waiting = FIXTURE.replace(/"t":(\d+)/g, (all, t) => (t < 11000 ? all : `"t":${+t + 1e6}`));
+  for (const [trace, even] of [
+    [FIXTURE, "false"],
+    [waiting, "true"],
+  ]) {
+    await visit(browser, exported(trace, "html"), async (page) => {
+      await painted(page);
+      assert.equal(await page.locator("#even").getAttribute("aria-pressed"), even);
+    });
+  }
+});
+
 test("a panic opens on what its node was handling, with all of that node's past", () => {
   const panic = FIXTURE.replace(/.*"commit"\}\}\n/, "").replace("agreement", "no panic");
   return visit(browser, exported(panic, "html"), async (page) => {

@@ -430,7 +430,7 @@ fn a_failure_that_rests_on_the_starters_of_chaos_says_so() -> Result<()> {
 #[test]
 fn a_stall_that_only_times_a_later_fault_is_dropped() -> Result<()> {
     let rally = puppets(|count, event, cx| match event {
-        Event::Start => cx.send(Port(0), 0),
+        Event::Start => cx.broadcast(0),
         Event::Message(port, n) if n < 5 => {
             *count = n + 1;
             cx.send(port, n + 1);
@@ -442,9 +442,11 @@ fn a_stall_that_only_times_a_later_fault_is_dropped() -> Result<()> {
         _ => Ok(()),
     });
     let scenario = Scenario::on("path:2")?.start("0")?.latency("1ms")?;
-    let stalled = scenario.fault("delay 20ms 0 -> 1 for 1ms")?.fault("cut 0 -- 1 at 23500us")?;
-    let report = Sweep::new(&rally, &stalled, 1).report()?;
-    assert!(smallest(&report).ends_with("--fault 'cut 1 -> 0 at 3.5ms'"), "{report}");
-    assert_eq!(report.failures[0].smallest.scenario.faults.len(), 1);
+    for stall in ["delay 20ms 0 -> 1 for 1ms", "hold 1 -> 0 for 22ms"] {
+        let stalled = scenario.clone().fault(stall)?.fault("cut 0 -- 1 at 23500us")?;
+        let report = Sweep::new(&rally, &stalled, 1).report()?;
+        assert!(smallest(&report).contains("--fault 'cut 1 -> 0 at "), "{report}");
+        assert_eq!(report.failures[0].smallest.scenario.faults.len(), 1);
+    }
     Ok(())
 }

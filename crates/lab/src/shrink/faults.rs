@@ -1,5 +1,7 @@
 //! Fewer faults, on fewer links, for less time.
 
+use std::time::Duration;
+
 use hustings_emulator::{Begins, Fault, Link, Links, Scenario, Scope, What};
 
 use super::{Shrinker, Tries, moments_before, round_times_below};
@@ -8,6 +10,8 @@ use super::{Shrinker, Tries, moments_before, round_times_below};
 const MOST_TAKEN_APART: usize = 512;
 /// One line with `random K` or `all` reads better than more lines than this.
 const MOST_SPELT_OUT: usize = 3;
+/// How many shifts are tried when a stall is dropped.
+const ROUNDS_INTO_A_STALL: u64 = 8;
 
 impl Shrinker<'_> {
     pub(super) fn drop_faults(&mut self) {
@@ -28,13 +32,14 @@ impl Shrinker<'_> {
                 (&What::Delay(by, _), _) | (What::Hold(_), Some(by)) => by,
                 _ => continue,
             };
-            self.attempt(Tries::One, |scenario| {
-                scenario.faults.remove(at);
-                for fault in &mut scenario.faults {
-                    if let Begins::At(time) = &mut fault.begins {
-                        *time = time.checked_sub(stall).unwrap_or(*time);
-                    }
-                }
+            // A message that fell due some rounds into a hold was late by only the rest of it.
+            let mut shifts = (0..ROUNDS_INTO_A_STALL)
+                .map_while(|round| stall.checked_sub(Duration::from_millis(round)));
+            shifts.any(|shift| {
+                self.attempt(Tries::One, |scenario| {
+                    scenario.faults.remove(at);
+                    scenario.faults.iter_mut().for_each(|fault| move_up(fault, shift));
+                })
             });
         }
     }
@@ -135,6 +140,12 @@ impl Shrinker<'_> {
 
     fn change(&mut self, at: usize, tries: Tries, change: impl FnOnce(&mut Fault)) -> bool {
         self.attempt(tries, |scenario| change(&mut scenario.faults[at]))
+    }
+}
+
+fn move_up(fault: &mut Fault, by: Duration) {
+    if let Begins::At(time) = &mut fault.begins {
+        *time = time.checked_sub(by).unwrap_or(*time);
     }
 }
 

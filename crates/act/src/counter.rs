@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 use hustings_protocol::Port;
 
 use crate::masters::Master;
-use crate::{Alpha, Message, PortMap, PortSet, Settings, Tally, rely_on};
+use crate::{Alpha, Message, PortMap, PortSet, Settings, Tally, marks};
 
 /// The protocol that a [`Counter`] runs inside.
 pub trait Host {
@@ -141,7 +141,10 @@ impl Counter {
     pub fn receive(&mut self, from: Port, message: Message, host: &mut impl Host) {
         use Message::*;
         let goes_down = matches!(message, Limit { .. } | Freeze { .. } | Count | Defreeze { .. });
-        rely_on!(goes_down == (self.parent == Some(from)), "messages follow the tree");
+        // Messages follow the tree.
+        if goes_down != (self.parent == Some(from)) {
+            return host.mark(marks::RULED_OUT);
+        }
         match message {
             Size { size } => self.on_size(from, size, host),
             Limit { limit } => self.on_limit(limit, host),

@@ -45,20 +45,7 @@ pub mod marks {
     pub const SIZE_CROSSES_FREEZE: &str = "a Size crosses a Freeze";
     /// A report reached a node that had begun to freeze.
     pub const REPORT_MEETS_MERGE: &str = "a Report meets a merge";
-}
-
-/// Leaves the handler unless an invariant holds, and panics with the reason in a debug build.
-///
-/// Only a fault outside the model (a duplicate, a reordering, a restart) can break one. A release
-/// build then ignores the message, which may stall the protocol but leaves its state sound.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! rely_on {
-    ($invariant:expr, $reason:literal) => {
-        let holds = $invariant;
-        debug_assert!(holds, $reason);
-        if !holds {
-            return;
-        }
-    };
+    /// A message came that the model rules out, as after a duplicate, a reordering or a restart.
+    /// The node ignores it, which may stall the protocol but leaves its state sound.
+    pub const RULED_OUT: &str = "a message that the model rules out";
 }

@@ -124,18 +124,16 @@ fn a_report_raises_the_estimate_and_may_start_a_merge() {
 }
 
 #[test]
-#[cfg_attr(debug_assertions, should_panic(expected = "echoes each Freeze once"))]
 fn a_second_echo_from_one_child_does_not_stand_in_for_another() {
     let mut root = pair();
     tell(&mut root, Port(2), Size { size: 1 });
     assert_eq!(tell(&mut root, DOWN, FreezeEcho), []);
-    assert_eq!(tell(&mut root, DOWN, FreezeEcho), []);
+    assert_eq!(tell(&mut root, DOWN, FreezeEcho), [Mark(marks::RULED_OUT)]);
 }
 
 #[test]
-#[cfg_attr(debug_assertions, should_panic(expected = "reports arrive before its FreezeEcho"))]
 fn a_report_from_before_the_last_merge_weighs_nothing() {
-    assert_eq!(tell(&mut pair(), DOWN, Report { passed: 1, size: 1 }), []);
+    assert_eq!(tell(&mut pair(), DOWN, Report { passed: 1, size: 1 }), [Mark(marks::RULED_OUT)]);
 }
 
 #[test]

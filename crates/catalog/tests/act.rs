@@ -2,7 +2,7 @@
 
 mod common;
 
-use hustings_act::{Act, Alpha, Estimate, Join, Message};
+use hustings_act::{Act, Alpha, Estimate, Join, Message, marks};
 use hustings_catalog::{act, count_to_root};
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
 use hustings_lab::{explore, sweep};
@@ -185,5 +185,21 @@ fn a_dead_link_is_outside_the_model_and_fails_the_count() -> Result<()> {
     let error = act().run(&Scenario::on("path:8")?.fault("cut 3 -- 4")?).unwrap_err().to_string();
     assert!(error.contains("the root estimates 4 of 8 nodes"), "{error}");
     assert!(error.contains("every message arrives"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn only_a_fault_outside_the_model_brings_a_message_that_is_ruled_out() -> Result<()> {
+    let watched = act().finally("nothing is ruled out", |end| {
+        if end.is_marked(marks::RULED_OUT) { Err(marks::RULED_OUT.to_owned()) } else { Ok(()) }
+    });
+    let scenario = Scenario::on("tree:24")?;
+    sweep(&watched, &scenario.clone().chaos(), 300)?;
+    explore(&watched, &Scenario::on("path:4")?)?;
+
+    let duplicated = scenario.fault("duplicate 30% all")?;
+    sweep(&act(), &duplicated, 20)?;
+    let error = watched.run(&duplicated).unwrap_err().to_string();
+    assert!(error.starts_with("`nothing is ruled out` failed"), "{error}");
     Ok(())
 }

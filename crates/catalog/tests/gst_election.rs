@@ -4,7 +4,7 @@ mod common;
 
 use hustings_catalog::gst_election;
 use hustings_emulator::{Engine, Plan, Report, Result, Run, Scenario};
-use hustings_gst_election::{Elected, Election, Mode};
+use hustings_gst_election::{Elected, Election, Mode, marks};
 use hustings_lab::{explore, sweep};
 use hustings_protocol::Context;
 use hustings_topology::NodeIndex;
@@ -196,5 +196,37 @@ fn the_checks_catch_what_one_lost_message_does() -> Result<()> {
     assert_eq!(lost_news, ["all of that part knows the leader"]);
     let lost_rename = caught(&["cut 3 -- 4", "cut all on Rename for 1us"], untouched)?;
     assert_eq!(lost_rename, ["any other part ends as one counted tree"]);
+    Ok(())
+}
+
+#[test]
+fn only_a_fault_outside_the_model_brings_a_message_that_is_ruled_out() -> Result<()> {
+    let watched = gst_election().finally("nothing is ruled out", |end| {
+        if end.is_marked(marks::RULED_OUT) { Err(marks::RULED_OUT.to_owned()) } else { Ok(()) }
+    });
+    let scenario = Scenario::on("random:12:24")?;
+    sweep(&watched, &scenario.clone().chaos(), 300)?;
+    explore(&watched, &Scenario::on("path:3")?)?;
+
+    let duplicated = scenario.fault("duplicate 30% all")?;
+    sweep(&gst_election(), &duplicated, 20)?;
+    let error = watched.run(&duplicated).unwrap_err().to_string();
+    assert!(error.starts_with("`nothing is ruled out` failed"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_link_that_loses_everything_is_a_dead_link() -> Result<()> {
+    let [cut, lost] = ["cut 1 -- 2", "lose 100% 1 -- 2"].map(|f| Scenario::on("path:4")?.fault(f));
+    let (cut, lost) = (cut?, lost?);
+    let (run, report) = finished(&lost)?;
+    assert_eq!(Vec::from_iter(run.outcome().components().iter().map(Vec::len)), [2, 2]);
+    assert!(report.outside_model.is_empty());
+    assert!(report.checks.iter().all(|check| check.holds == Some(true)));
+    assert_eq!(report.headline, Some(headline(cut)?));
+    explore(&gst_election(), &lost)?;
+
+    let leaky = Scenario::on("ring:4")?.fault("lose 99.99% 1 -- 2")?;
+    assert_eq!(finished(&leaky)?.1.outside_model.len(), 1);
     Ok(())
 }

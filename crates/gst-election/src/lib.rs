@@ -30,6 +30,8 @@ pub use node::{Elected, Election};
 
 /// The names that a node marks its rare paths with, beside those of [`hustings_act::marks`].
 pub mod marks {
+    pub use hustings_act::marks::RULED_OUT;
+
     /// A Test from a higher tree had to wait, and was answered when this tree was renamed.
     pub const DEFERRED_TEST_ANSWERED: &str = "a deferred Test answered";
     /// The tester was renamed while the Accept was on its way, and is no longer the lower one.

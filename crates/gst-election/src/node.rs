@@ -101,7 +101,7 @@ impl Protocol for Election {
                 Message::Hello => member.on_hello(from),
                 Message::Test(name) => member.on_test(from, name, cx),
                 Message::Accept(name) => member.on_accept(from, name, cx),
-                Message::Reject => member.on_reject(from),
+                Message::Reject => member.on_reject(from, cx),
                 Message::ReportEdge { level, core } => member.on_report_edge(from, level, core, cx),
                 Message::TakeLead => member.on_take_lead(from, cx),
                 Message::Connect { level } => member.on_connect(from, level, cx),

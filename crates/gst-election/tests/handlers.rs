@@ -102,11 +102,10 @@ fn a_message_from_an_old_level_is_dropped() {
 }
 
 #[test]
-#[cfg_attr(debug_assertions, should_panic(expected = "raises the level"))]
 fn a_second_copy_of_a_rename_does_not_count_the_node_again() {
     let (mut node, rename) = (Node::hooking(), Rename { name: name(1, 8), head: true });
     node.tell(LEFT, rename.clone());
-    assert_eq!(node.tell(LEFT, rename), []);
+    assert_eq!(node.tell(LEFT, rename), [Mark(marks::RULED_OUT)]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use hustings_protocol::Port;
 
 use super::{Counter, Host, Phase};
-use crate::{Message, PortMap, marks, rely_on};
+use crate::{Message, PortMap, marks};
 
 impl Counter {
     pub(super) fn on_size(&mut self, child: Port, size: u32, host: &mut impl Host) {
@@ -16,7 +16,10 @@ impl Counter {
         }
         let newly_hooked = self.hooked.get(child).is_none();
         let growth = raise(&mut self.hooked, child, size);
-        rely_on!(growth > 0, "a cluster grows with every merge");
+        // A cluster grows with every merge.
+        if growth == 0 {
+            return host.mark(marks::RULED_OUT);
+        }
         self.unreported = self.unreported.saturating_add(growth);
         if self.phase == Phase::Idle {
             if newly_hooked {
@@ -27,10 +30,9 @@ impl Counter {
     }
 
     pub(super) fn on_limit(&mut self, limit: u32, host: &mut impl Host) {
-        debug_assert!(self.head.is_some(), "a Limit is sent before the Freeze that absorbs a head");
-        if let Some(head) = &mut self.head {
-            head.limit = limit;
-        }
+        // A Limit is sent before the Freeze that absorbs a head.
+        let Some(head) = &mut self.head else { return host.mark(marks::RULED_OUT) };
+        head.limit = limit;
         self.merge_if_due(host);
     }
 
@@ -39,12 +41,15 @@ impl Counter {
             // The Count wave will find this weight again.
             return host.mark(marks::REPORT_MEETS_MERGE);
         }
-        rely_on!(
-            self.inner.contains(child) && size == self.size,
-            "a child's reports arrive before its FreezeEcho"
-        );
+        // A child's reports arrive before its FreezeEcho.
+        if !self.inner.contains(child) || size != self.size {
+            return host.mark(marks::RULED_OUT);
+        }
         let weight = raise(&mut self.received, child, passed);
-        rely_on!(weight > 0, "every report has weight");
+        // Every report has weight.
+        if weight == 0 {
+            return host.mark(marks::RULED_OUT);
+        }
         self.route(weight, host);
     }
 

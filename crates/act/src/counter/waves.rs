@@ -7,7 +7,7 @@ use std::mem;
 use hustings_protocol::Port;
 
 use super::{Counter, Host, Phase};
-use crate::{Alpha, Message, Tally, marks, rely_on};
+use crate::{Alpha, Message, Tally, marks};
 
 impl Counter {
     pub(super) fn on_freeze(&mut self, absorb: bool, host: &mut impl Host) {
@@ -17,7 +17,10 @@ impl Counter {
             head.wanted = true;
             return host.mark(marks::FREEZE_MEETS_MERGE);
         }
-        rely_on!(self.phase == Phase::Idle, "a Freeze follows the last merge's Defreeze");
+        // A Freeze follows the last merge's Defreeze.
+        if self.phase != Phase::Idle {
+            return host.mark(marks::RULED_OUT);
+        }
         self.head = None;
         self.freeze(absorb, host);
     }
@@ -38,10 +41,10 @@ impl Counter {
     }
 
     pub(super) fn on_freeze_echo(&mut self, child: Port, host: &mut impl Host) {
-        rely_on!(
-            self.phase == Phase::Freezing && self.awaited.contains(child),
-            "a child echoes each Freeze once"
-        );
+        // A child echoes each Freeze once.
+        if self.phase != Phase::Freezing || !self.awaited.contains(child) {
+            return host.mark(marks::RULED_OUT);
+        }
         self.awaited.remove(child);
         self.echo_if_frozen(host);
     }
@@ -59,7 +62,10 @@ impl Counter {
     }
 
     pub(super) fn on_count(&mut self, host: &mut impl Host) {
-        rely_on!(self.phase == Phase::Frozen, "a Count follows the whole cluster's FreezeEchoes");
+        // A Count follows the whole cluster's FreezeEchoes.
+        if self.phase != Phase::Frozen {
+            return host.mark(marks::RULED_OUT);
+        }
         self.count(host);
     }
 
@@ -71,10 +77,10 @@ impl Counter {
     }
 
     pub(super) fn on_count_echo(&mut self, child: Port, tally: Tally, host: &mut impl Host) {
-        rely_on!(
-            self.phase == Phase::Counting && self.awaited.contains(child),
-            "a child echoes each Count once"
-        );
+        // A child echoes each Count once.
+        if self.phase != Phase::Counting || !self.awaited.contains(child) {
+            return host.mark(marks::RULED_OUT);
+        }
         self.awaited.remove(child);
         self.tally.add(tally);
         self.echo_if_counted(host);
@@ -120,7 +126,10 @@ impl Counter {
     }
 
     pub(super) fn on_defreeze(&mut self, size: u32, alpha: Alpha, host: &mut impl Host) {
-        rely_on!(self.phase == Phase::Counted, "a Defreeze follows the whole cluster's count");
+        // A Defreeze follows the whole cluster's count.
+        if self.phase != Phase::Counted {
+            return host.mark(marks::RULED_OUT);
+        }
         self.defreeze(size, alpha, host);
         self.report_growth(host);
     }

@@ -93,7 +93,8 @@ impl Model {
 }
 
 impl Allowance {
-    /// Faults with these verbs, anywhere, at any time and for any length of time.
+    /// Faults with these verbs, anywhere, at any time and for any length of time. `Cut` takes in
+    /// `lose 100%`.
     pub fn new(verbs: impl IntoIterator<Item = Verb>) -> Self {
         Self {
             verbs: verbs.into_iter().collect(),
@@ -165,7 +166,8 @@ impl Allowance {
             (Scope::Node(node), Some(nodes)) => nodes.contains(node),
             _ => true,
         };
-        self.verbs.contains(&placed.verb()) && is_timed_so && is_placed_so
+        let is_as_good_as_cut = placed.fault.what.loses_all() && self.verbs.contains(&Verb::Cut);
+        (self.verbs.contains(&placed.verb()) || is_as_good_as_cut) && is_timed_so && is_placed_so
     }
 }
 

@@ -18,7 +18,7 @@ pub trait Ending<P: Protocol> {
     fn was_started(&self, node: NodeIndex) -> bool;
     /// See [`Outcome::is_crashed`].
     fn is_crashed(&self, node: NodeIndex) -> bool;
-    /// Whether a `cut`, `partition` or `hold` is in force on this direction of a link.
+    /// Whether a `cut`, `partition`, `hold` or `lose 100%` is in force on this direction of a link.
     fn is_blocked(&self, link: Link) -> bool;
     /// See [`Outcome::inputs`].
     fn inputs(&self) -> u64;
@@ -93,8 +93,8 @@ impl<'a, P: Protocol> Outcome<'a, P> {
         self.0.is_marked(path)
     }
 
-    /// The groups of running nodes that are joined by links which are neither cut nor held, in
-    /// either direction. The largest comes first.
+    /// The groups of running nodes that are joined by links which no fault
+    /// [blocks](crate::What::blocks) in either direction. The largest comes first.
     pub fn components(&self) -> Vec<Vec<NodeIndex>> {
         let network = self.network();
         let works = |link| !self.0.is_blocked(link) && !self.0.is_blocked(network.reverse(link));

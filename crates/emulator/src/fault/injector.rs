@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::lanes::Lanes;
-use super::{Begins, Chooser, Fate, Placed, Scope, Verb};
+use super::{Begins, Chooser, Fate, Placed, Scope, Verb, What};
 use crate::draw::fraction;
 use crate::time::{Micros, micros};
 use crate::{Link, Network};
@@ -195,11 +195,11 @@ impl Injector {
     }
 
     /// Whether a fault is in force on a link whose verb passes the test.
-    pub(crate) fn is_in_force(&self, link: Link, test: impl Fn(Verb) -> bool) -> bool {
+    pub(crate) fn is_in_force(&self, link: Link, test: impl Fn(&What) -> bool) -> bool {
         self.lanes
             .covering(link)
             .filter(|&at| self.layers[at].phase == Phase::Active)
-            .any(|at| test(self.faults[at].verb()))
+            .any(|at| test(&self.faults[at].fault.what))
     }
 
     /// Counts a hit for each fault in force on a link with this verb, and says whether there

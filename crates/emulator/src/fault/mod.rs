@@ -191,6 +191,15 @@ impl What {
         }
     }
 
+    /// Whether nothing that is sent on its links arrives while it lasts.
+    pub fn blocks(&self) -> bool {
+        self.verb().severs() || self.verb() == Verb::Hold || self.loses_all()
+    }
+
+    pub(crate) fn loses_all(&self) -> bool {
+        matches!(self, Self::Lose(100.0.., _))
+    }
+
     /// Its links, unless it names nodes.
     pub fn links(&self) -> Option<&Links> {
         match self {

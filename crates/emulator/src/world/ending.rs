@@ -4,7 +4,7 @@ use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 use super::World;
-use crate::{Ending, Link, Network, Verb};
+use crate::{Ending, Link, Network, What};
 
 impl<P: Protocol> Ending<P> for World<P> {
     fn network(&self) -> &Network {
@@ -28,7 +28,7 @@ impl<P: Protocol> Ending<P> for World<P> {
     }
 
     fn is_blocked(&self, link: Link) -> bool {
-        self.injector.is_in_force(link, |verb| verb.severs() || verb == Verb::Hold)
+        self.injector.is_in_force(link, What::blocks)
     }
 
     fn inputs(&self) -> u64 {

@@ -58,7 +58,7 @@ impl<P: Protocol> World<P> {
             (_, &Scope::Node(node)) => self.come_back(node, id),
             (Verb::Hold, _) => {
                 for link in self.links_holding(id).into_iter().rev() {
-                    if !self.injector.is_in_force(link, |verb| verb == Verb::Hold) {
+                    if !self.injector.is_in_force(link, |what| what.verb() == Verb::Hold) {
                         self.release(link);
                     }
                 }

@@ -166,6 +166,6 @@ impl<P: Protocol> Steered<P> {
     fn is_stopped(&self, flight: &Flight<P::Message>) -> bool {
         let link = flight.link(&self.world.setup.network);
         self.world.seats[flight.to.index()].is_crashed
-            || self.world.injector.is_in_force(link, |verb| verb == Verb::Hold)
+            || self.world.injector.is_in_force(link, |what| what.verb() == Verb::Hold)
     }
 }

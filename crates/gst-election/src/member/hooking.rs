@@ -3,7 +3,6 @@
 //! The first find to reach the root decides. At a core the tree rises a level, and otherwise it
 //! hooks on the higher tree that was found. Trees hook only upwards, so they form no cycle.
 
-use hustings_act::rely_on;
 use hustings_protocol::Port;
 
 use super::{AtLevel, Cx, Find, Member};
@@ -32,11 +31,10 @@ impl Member {
     }
 
     pub(crate) fn on_take_lead(&mut self, from: Port, cx: &mut Cx) {
-        rely_on!(
-            self.counter.parent() == Some(from)
-                && matches!(self.found, Some(Find::Child(_) | Find::Edge(_))),
-            "TakeLead retraces the report of an edge"
-        );
+        // TakeLead retraces the report of an edge.
+        if self.counter.parent() != Some(from) || matches!(self.found, Some(Find::Core) | None) {
+            return cx.mark(marks::RULED_OUT);
+        }
         self.take_lead(cx);
     }
 
@@ -52,10 +50,10 @@ impl Member {
     }
 
     pub(crate) fn on_connect(&mut self, from: Port, level: Level, cx: &mut Cx) {
-        rely_on!(
-            level <= self.name.level && !self.branches.contains(from),
-            "a tree hooks once, and on a higher one"
-        );
+        // A tree hooks once, and on a higher one.
+        if level > self.name.level || self.branches.contains(from) {
+            return cx.mark(marks::RULED_OUT);
+        }
         self.make_branch(from);
         if level < self.name.level {
             cx.send(from, Message::Rename { name: self.name, head: true });
@@ -71,10 +69,10 @@ impl Member {
     }
 
     pub(crate) fn on_rename(&mut self, parent: Port, name: Name, head: bool, cx: &mut Cx) {
-        rely_on!(
-            name.level > self.name.level && self.branches.contains(parent),
-            "a Rename comes along a branch and raises the level"
-        );
+        // A Rename comes along a branch and raises the level.
+        if name.level <= self.name.level || !self.branches.contains(parent) {
+            return cx.mark(marks::RULED_OUT);
+        }
         self.rename(name, Some(parent), head, cx);
     }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use hustings_act::{PortSet, rely_on};
+use hustings_act::PortSet;
 use hustings_protocol::Port;
 
 use super::{Cx, Find, Member};
@@ -42,14 +42,20 @@ impl Member {
         });
     }
 
-    pub(crate) fn on_reject(&mut self, from: Port) {
-        rely_on!(self.testing == Some(from), "each Test has one answer");
+    pub(crate) fn on_reject(&mut self, from: Port, cx: &mut Cx) {
+        // Each Test has one answer.
+        if self.testing != Some(from) {
+            return cx.mark(marks::RULED_OUT);
+        }
         self.testing = None;
         self.basic.remove(from);
     }
 
     pub(crate) fn on_accept(&mut self, from: Port, other: Name, cx: &mut Cx) {
-        rely_on!(self.testing == Some(from), "each Test has one answer");
+        // Each Test has one answer.
+        if self.testing != Some(from) {
+            return cx.mark(marks::RULED_OUT);
+        }
         self.testing = None;
         // This node may have been renamed since it asked, so it compares the names again.
         match other.cmp(&self.name) {

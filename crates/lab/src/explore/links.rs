@@ -14,7 +14,7 @@ pub(super) struct Lane {
     /// Every fate that a message can meet, the harmless one first.
     pub(super) fates: Vec<Fate>,
     pub(super) keeps_order: bool,
-    /// Cut or held for good, so that nothing sent on it can matter again.
+    /// Blocked for good, so that nothing sent on it can matter again.
     pub(super) is_blocked: bool,
 }
 
@@ -30,8 +30,7 @@ pub(super) fn lanes(network: &Network, faults: &[Placed]) -> Result<Vec<Lane>> {
 impl Lane {
     fn new(link: Link, faults: &[Placed], covering: &[usize]) -> Result<Self> {
         let verbs = covering.iter().map(|&at| faults[at].verb());
-        let chances = verbs.clone().filter(|verb| matches!(verb, Verb::Lose | Verb::Duplicate));
-        let chances = chances.count();
+        let chances = verbs.filter(|verb| matches!(verb, Verb::Lose | Verb::Duplicate)).count();
         if chances > MOST_CHANCES {
             return Err(Error::invalid(format_args!(
                 "one link has {chances} `lose` and `duplicate` faults, and explore takes at most \
@@ -49,7 +48,7 @@ impl Lane {
             link,
             keeps_order: !matches!(fates[0], Fate::Sent { may_overtake: true, .. }),
             fates,
-            is_blocked: verbs.into_iter().any(|verb| verb.severs() || verb == Verb::Hold),
+            is_blocked: covering.iter().any(|&at| faults[at].fault.what.blocks()),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hustings_trace::Check;
+use hustings_trace::{Check, Plain};
 
 /// `1 node`, `2 nodes`.
 pub fn counted(count: impl fmt::Display, noun: &str) -> String {
@@ -10,14 +10,21 @@ pub fn counted(count: impl fmt::Display, noun: &str) -> String {
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
-/// Lines with a title in the margin of the first.
+/// Lines with a title in the margin of the first. They may hold a file's text, so control
+/// characters are escaped, and what follows a line break is set further in.
 pub fn section(
     f: &mut fmt::Formatter<'_>,
     title: &str,
     lines: impl IntoIterator<Item = impl fmt::Display>,
 ) -> fmt::Result {
     let titles = std::iter::once(title).chain(std::iter::repeat(""));
-    titles.zip(lines).try_for_each(|(title, line)| writeln!(f, "{title:<10}{line}"))
+    for (title, line) in titles.zip(lines) {
+        let line = line.to_string();
+        let mut parts = line.lines().map(Plain);
+        writeln!(f, "{title:<10}{}", parts.next().unwrap_or(Plain("")))?;
+        parts.try_for_each(|part| writeln!(f, "{:12}{part}", ""))?;
+    }
+    Ok(())
 }
 
 /// A check and its verdict, in a line.

@@ -12,7 +12,8 @@ pub(crate) type Micros = u64;
 /// Past this, about 285 years, a JSON number no longer holds every microsecond.
 pub(crate) const END_OF_TIME: Micros = 1 << 53;
 
-const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+/// 100 years of 365.25 days, which is how `100years` is read.
+const LONGEST: Duration = Duration::from_hours(36_525 * 24);
 
 /// Rounds up, so that a wait is never cut short and only zero takes no time.
 #[inline]

@@ -38,4 +38,5 @@ pub use filter::Filter;
 pub use reader::Reader;
 pub use record::{Check, Event, FaultTarget, Header, NodeInfo, Position, Record};
 pub use trace::{Message, Moment, Output, Trace};
+pub use words::Plain;
 pub use writer::Writer;

@@ -42,7 +42,8 @@ impl Display for Title<'_> {
 }
 
 /// Text with its control characters escaped, so that it cannot break a line or drive a terminal.
-pub(crate) struct Plain<'a>(pub &'a str);
+#[derive(Clone, Copy, Debug)]
+pub struct Plain<'a>(pub &'a str);
 
 impl Display for Plain<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

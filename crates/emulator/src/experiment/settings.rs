@@ -38,7 +38,10 @@ impl Settings {
         default: T,
         about: &str,
     ) -> Result<T> {
-        Ok(self.read(key, Some(default.to_string()), about, str::parse)?.unwrap_or(default))
+        let parse = |text: &str| {
+            text.parse().map_err(|cause| format!("{cause} (the default is {default})"))
+        };
+        Ok(self.read(key, Some(default.to_string()), about, parse)?.unwrap_or(default))
     }
 
     /// A time, such as `10ms`.

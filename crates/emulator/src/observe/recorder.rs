@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use derive_where::derive_where;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
+use hustings_trace::Plain;
 use tracing::{Level, Span};
 
 use super::Happening;
@@ -37,7 +38,7 @@ impl<P: Protocol> Recorder<P> {
         self.tracer.write(time, &happening, network, faults)?;
         if self.logs {
             let (time, story) = (show_micros(time), || tell(&happening, network, faults));
-            tracing::debug!(target: "hustings", %time, "{}", story());
+            tracing::debug!(target: "hustings", %time, "{}", Plain(&story()));
         }
         if self.last_events_wanted > 0 {
             if self.last_events.len() == self.last_events_wanted {
@@ -64,5 +65,5 @@ impl<P: Protocol> Recorder<P> {
 #[cold]
 fn node_span(node: NodeIndex, network: &Network) -> Span {
     let (name, id) = (network.name(node), network.id(node));
-    tracing::info_span!(target: "hustings", "node", %name, %id)
+    tracing::info_span!(target: "hustings", "node", name = %Plain(&name), %id)
 }

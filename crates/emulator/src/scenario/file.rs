@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use hustings_topology::Spec;
@@ -25,7 +25,12 @@ impl Scenario {
         let (path, mut text) = (path.as_ref(), String::new());
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text))
-            .map_err(Error::io(format_args!("read {}", path.display())))?;
+            .map_err(|error| match error.kind() {
+                ErrorKind::InvalidData => {
+                    Error::invalid("it is not UTF-8 text; save it as UTF-8").within(path.display())
+                }
+                _ => Error::io(format_args!("read {}", path.display()))(error),
+            })?;
         let mut scenario = Self::from_toml(&text).map_err(|error| error.within(path.display()))?;
         if let Some(file) = scenario.topology.as_ref().and_then(Spec::path) {
             scenario.topology = Some(Spec::file(path.with_file_name("").join(file)));
@@ -57,6 +62,7 @@ impl Scenario {
         // The number comes first, so that a newer file is not blamed for its new keys.
         if let Some(format) = table.remove("format").map(Spanned::into_inner)
             && format != Value::Integer(FORMAT)
+            && format.as_str() != Some(&FORMAT.to_string())
         {
             refuse!("it has format {format}, and this version of hustings reads format {FORMAT}");
         }
@@ -94,11 +100,18 @@ impl Scenario {
 
 /// The way to `target` from the folder that holds `file`.
 fn seen_from(file: &Path, target: &Path) -> Result<PathBuf> {
+    if target.exists() && !target.is_file() && !target.is_dir() {
+        refuse!("{} cannot be read again for a replay; put it in a file first", target.display());
+    }
     let target =
         target.canonicalize().map_err(Error::io(format_args!("find {}", target.display())))?;
     let folder = file.with_file_name(".").canonicalize();
     let way = folder.ok().and_then(|folder| pathdiff::diff_paths(&target, folder));
-    Ok(way.map_or(target, |way| if way.as_os_str().is_empty() { ".".into() } else { way }))
+    match way.unwrap_or(target) {
+        way if way.as_os_str().is_empty() => Ok(".".into()),
+        way if way.to_str().is_some() => Ok(way),
+        way => refuse!("a scenario file cannot hold the path {way:?}; rename it in UTF-8"),
+    }
 }
 
 /// A value as the texts that the flag of the same name would be given.

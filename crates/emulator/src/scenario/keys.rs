@@ -93,6 +93,13 @@ pub fn shell_word(text: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-.,:/=@+".contains(letter);
     if !text.is_empty() && text.chars().all(is_plain) {
         text.to_owned()
+    } else if text.contains(char::is_control) {
+        // Printed as they are, these would drive the terminal and could not be pasted.
+        let escaped = text.bytes().map(|byte| match byte {
+            b' '..=b'~' if !matches!(byte, b'\'' | b'\\') => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        });
+        format!("$'{}'", escaped.collect::<String>())
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }

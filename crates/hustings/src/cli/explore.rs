@@ -43,7 +43,7 @@ pub(super) fn explore<P: Protocol>(
     files::keep_apart(&[flags.trace.as_deref()], &flags.scenario, scenario)?;
     flags.trace.as_deref().map(files::check_place).transpose()?;
     let mut search = Explore::new(experiment, scenario)
-        .interrupt(terminal.catch_interrupts())
+        .interrupt(terminal.interrupted.clone())
         .progress(show_progress(terminal));
     if let Some(states) = flags.max_states {
         search = search.max_states(states.get());
@@ -55,9 +55,10 @@ pub(super) fn explore<P: Protocol>(
     show(&report, flags, terminal)
 }
 
-fn show_progress(terminal: &Terminal) -> impl Fn(ExploreProgress) + use<> {
+fn show_progress(terminal: &Terminal) -> impl Fn(ExploreProgress) {
     let spinner = terminal.progress(None);
     move |progress| {
+        terminal.catch_interrupts();
         spinner.set_position(progress.states);
         spinner.set_message(format!("states, at depth {}", progress.depth));
     }

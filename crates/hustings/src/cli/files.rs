@@ -1,6 +1,6 @@
 //! Keeping a command from writing over what it reads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::flags::ScenarioFlags;
 use crate::topology::Spec;
@@ -28,7 +28,7 @@ pub(super) fn refuse_same(output: &Path, other: &Path) -> Result<()> {
             output_is.is_file() && same_file::is_same_file(output, other).unwrap_or(false)
         }
         (Ok(_), false) => false,
-        (Err(_), _) => std::path::absolute(output).ok() == std::path::absolute(other).ok(),
+        (Err(_), _) => place(output).is_some_and(|it| Some(it) == place(other)),
     };
     if is_same {
         let output = output.display();
@@ -39,11 +39,16 @@ pub(super) fn refuse_same(output: &Path, other: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Where a file that does not exist yet would be, however its folder is spelt.
+fn place(path: &Path) -> Option<PathBuf> {
+    Some(path.with_file_name(".").canonicalize().ok()?.join(path.file_name()?))
+}
+
 /// For a file that is written after long work, so that a slip in its path shows at once.
 pub(super) fn check_place(path: &Path) -> Result<()> {
     let cause = match () {
-        () if path.is_dir() => "it is a folder",
-        () if !path.with_file_name(".").is_dir() => "its folder does not exist",
+        () if path.is_dir() => "it is a folder; name a file",
+        () if !path.with_file_name(".").is_dir() => "its folder does not exist; make it first",
         () => return Ok(()),
     };
     Err(Error::invalid(format_args!("cannot write {}: {cause}", path.display())))

@@ -65,8 +65,7 @@ pub(super) struct TableFlags {
 impl ScenarioFlags {
     /// The scenario file, if one was named.
     pub(super) fn file(&self) -> Option<&Path> {
-        let path = Path::new(self.subject.as_ref()?);
-        path.extension()?.eq_ignore_ascii_case("toml").then_some(path)
+        self.subject.as_deref().map(Path::new).filter(|path| is_scenario_file(path))
     }
 
     /// The protocol, if one was named.
@@ -129,4 +128,9 @@ impl TableFlags {
         self.header.iter().try_for_each(|text| scenario.apply("header", text))?;
         self.columns.iter().try_for_each(|text| scenario.apply("columns", text))
     }
+}
+
+/// Its extension is what tells a scenario file from a protocol's name.
+pub(super) fn is_scenario_file(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"))
 }

@@ -7,7 +7,7 @@ use rustyline_async::{Readline, ReadlineEvent, SharedWriter};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tracing_subscriber::EnvFilter;
 
-use super::Terminal;
+use super::terminal::{Terminal, printable};
 use crate::Result;
 
 const LONGEST_LINE: u64 = 1 << 20;
@@ -82,8 +82,8 @@ impl<'a> Keyboard<'a> {
     pub(super) fn show(&mut self, lines: &str) -> Result<()> {
         match &mut self.source {
             _ if self.terminal.wants_json => self.say(lines),
-            Source::Editor(_, writer) => _ = writer.write_all(lines.as_bytes()),
-            _ => self.terminal.print(&lines)?,
+            Source::Editor(_, writer) => _ = writer.write_all(printable(lines).as_bytes()),
+            _ => self.terminal.stream(lines)?,
         }
         Ok(())
     }
@@ -92,9 +92,9 @@ impl<'a> Keyboard<'a> {
     pub(super) fn say(&mut self, lines: &str) {
         match &mut self.source {
             Source::Editor(_, writer) if io::stderr().is_terminal() => {
-                _ = writer.write_all(lines.as_bytes());
+                _ = writer.write_all(printable(lines).as_bytes());
             }
-            _ => self.terminal.say(lines.trim_end()),
+            _ => self.terminal.say(lines),
         }
     }
 }

@@ -156,8 +156,14 @@ impl Cli {
     fn carry_out(&self, command: &Command, terminal: &Terminal) -> Result<Status> {
         match command {
             Command::Trial(trial) => {
-                let scenario = trial.scenario_flags().scenario()?;
-                self.find(scenario.protocol.as_deref())?.carry_out(trial, &scenario, terminal)
+                let flags = trial.scenario_flags();
+                let scenario = flags.scenario()?;
+                let found = self.find(scenario.protocol.as_deref());
+                let offered = found.map_err(|error| match flags.file() {
+                    Some(file) => Error::invalid(format_args!("{}: {error}", file.display())),
+                    None => error,
+                })?;
+                offered.carry_out(trial, &scenario, terminal)
             }
             Command::Scale(flags) => scale::scale(self, flags, terminal),
             Command::Topology(flags) => topology::describe(flags, terminal),

@@ -1,12 +1,13 @@
 //! `hustings run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use futures::executor::block_on;
 use hustings_emulator::show_duration;
 
 use super::console::Console;
+use super::flags::is_scenario_file;
 use super::trace_file::TraceFile;
 use super::{ScenarioFlags, Status, Terminal, exec, files};
 use crate::{Engine, Error, Experiment, Goal, Pause, Plan, Protocol, Result, Run, Scenario};
@@ -64,6 +65,7 @@ pub(super) fn run<P: Protocol>(
 ) -> Result<Status> {
     let outputs = [flags.trace.as_deref(), flags.save.as_deref()];
     files::keep_apart(&outputs, &flags.scenario, scenario)?;
+    outputs.into_iter().flatten().try_for_each(files::check_place)?;
     let engine = flags.engine(experiment)?;
     let plan = match experiment.is_hosted() {
         true => exec::plan(experiment, scenario, &flags.scenario, flags.console)?,
@@ -72,7 +74,11 @@ pub(super) fn run<P: Protocol>(
     exec::keep_program_apart(&outputs, plan.scenario())?;
     let mut run = Run::new(&plan, scenario.seed, engine)?;
     if let Some(path) = &flags.save {
-        run.plan().scenario_of(run.setup()).save(path)?;
+        save(&run.plan().scenario_of(run.setup()), path)?;
+        if flags.console {
+            let path = path.display();
+            terminal.say(format_args!("{path} leaves out what is typed; --trace records that too"));
+        }
     }
     let trace_file = flags.trace.as_deref().map(TraceFile::create).transpose()?;
     if let Some(trace_file) = &trace_file {
@@ -94,6 +100,14 @@ pub(super) fn run<P: Protocol>(
     terminal.show(&report)?;
     trace_file.map(TraceFile::complete).transpose()?;
     Ok(end.into())
+}
+
+fn save(scenario: &Scenario, path: &Path) -> Result<()> {
+    if !is_scenario_file(path) && !path.starts_with("/dev") {
+        let path = path.display();
+        return Err(Error::invalid(format_args!("{path} must end in .toml for `run` to read it")));
+    }
+    scenario.save(path)
 }
 
 /// Runs to the scenario's goal, or until Ctrl-C, which gives [`Pause::Stepped`].

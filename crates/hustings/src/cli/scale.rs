@@ -64,7 +64,7 @@ pub(super) fn scale(cli: &Cli, flags: &Flags, terminal: &Terminal) -> Result<Sta
     flags.check()?;
     let mut scale = Scale::new(flags.sizes.clone(), flags.runs)
         .engine(flags.engine)
-        .interrupt(terminal.catch_interrupts())
+        .interrupt(terminal.interrupted.clone())
         .progress(show_progress(terminal));
     if let Some(jobs) = flags.jobs {
         scale = scale.jobs(jobs);

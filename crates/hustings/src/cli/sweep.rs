@@ -57,7 +57,7 @@ pub(super) fn sweep(sweep: Sweep<'_>, flags: &Flags, terminal: &Terminal) -> Res
     let mut sweep = sweep
         .engine(flags.engine)
         .out(&flags.out)
-        .interrupt(terminal.catch_interrupts())
+        .interrupt(terminal.interrupted.clone())
         .progress(show_progress(terminal));
     if let Some(jobs) = flags.jobs {
         sweep = sweep.jobs(jobs);
@@ -96,10 +96,13 @@ pub(super) fn sweep(sweep: Sweep<'_>, flags: &Flags, terminal: &Terminal) -> Res
     Ok(Status::of(report.is_pass(), report.is_failure()))
 }
 
-pub(super) fn show_progress(terminal: &Terminal) -> impl Fn(Progress<'_>) + Sync + use<> {
+pub(super) fn show_progress(terminal: &Terminal) -> impl Fn(Progress<'_>) + Sync {
     let bar = terminal.progress(Some(0)).with_message("runs");
     move |progress| match progress {
-        Progress::Begin(runs) => bar.set_length(runs),
+        Progress::Begin(runs) => {
+            terminal.catch_interrupts();
+            bar.set_length(runs);
+        }
         Progress::Ran(runs) => bar.inc(runs),
         Progress::Shrinking(check) => bar.set_message(format!("runs; shrinking `{check}`")),
     }

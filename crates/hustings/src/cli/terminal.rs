@@ -11,6 +11,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
+use crate::trace::Plain;
 use crate::{End, Engine, Error, Report, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +43,16 @@ impl From<End> for Status {
     }
 }
 
+/// An error may quote input of any length. Its lines keep this many characters at each end.
+const QUOTED: usize = 400;
+
 pub(super) struct Terminal {
     /// The program as it was called, for commands that the user can paste.
     program: String,
     pub(super) wants_json: bool,
-    interrupted: CancellationToken,
+    /// Cancelled by Ctrl-C, once that is [caught](Self::catch_interrupts).
+    pub(super) interrupted: CancellationToken,
+    catching: Once,
 }
 
 impl Terminal {
@@ -58,12 +64,14 @@ impl Terminal {
                 .without_time()
                 .with_ansi(io::stderr().is_terminal())
                 .with_writer(io::stderr)
+                // It would report a closed stream on that stream, and panic in a handler's name.
+                .log_internal_errors(false)
                 .try_init();
         }
         // A sweep may hit one panic a million times. The first shows where it is.
         let (show_panic, first) = (std::panic::take_hook(), Once::new());
         std::panic::set_hook(Box::new(move |panic| first.call_once(|| show_panic(panic))));
-        Self { program, wants_json, interrupted: CancellationToken::new() }
+        Self { program, wants_json, interrupted: CancellationToken::new(), catching: Once::new() }
     }
 
     pub(super) fn program_name(&self) -> String {
@@ -84,43 +92,46 @@ impl Terminal {
         }
     }
 
-    /// From here on Ctrl-C cancels this token, and only a second one ends the process.
-    pub(super) fn catch_interrupts(&self) -> CancellationToken {
-        let interrupted = self.interrupted.clone();
-        // An error means that a handler is in place already.
-        _ = ctrlc::set_handler(move || {
-            if interrupted.is_cancelled() {
-                std::process::exit(Status::Unfinished as i32);
-            }
-            interrupted.cancel();
+    /// From here on Ctrl-C cancels the token, and only a second one ends the process. Call it when
+    /// the work begins: reading a file cannot be cancelled, and leaves nothing to report.
+    pub(super) fn catch_interrupts(&self) -> &CancellationToken {
+        self.catching.call_once(|| {
+            let interrupted = self.interrupted.clone();
+            // An error means that the program has a handler of its own.
+            _ = ctrlc::set_handler(move || {
+                if interrupted.is_cancelled() {
+                    std::process::exit(Status::Unfinished as i32);
+                }
+                interrupted.cancel();
+            });
         });
-        self.interrupted.clone()
+        &self.interrupted
     }
 
     /// Prints a result as text or as JSON.
     pub(super) fn show(&self, result: &(impl Display + Serialize)) -> Result<()> {
-        if self.wants_json {
-            self.print(&format_args!(
-                "{}\n",
-                serde_json::to_string(result).map_err(Error::invalid)?
-            ))
-        } else {
-            self.print(&format_args!("{}\n", result.to_string().trim_end()))
-        }
+        self.print(&match self.wants_json {
+            true => serde_json::to_string(result).map_err(Error::invalid)? + "\n",
+            false => printable(&result.to_string()),
+        })
     }
 
     /// A closed pipe is no error here, so that the exit status still tells the result.
-    pub(super) fn print(&self, text: &dyn Display) -> Result<()> {
-        let mut out = io::stdout().lock();
-        match write!(out, "{text}").and_then(|()| out.flush()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => written.map_err(Error::io("write the result")),
-        }
+    pub(super) fn print(&self, text: &str) -> Result<()> {
+        is_read(text).map(drop)
     }
 
-    /// A line on standard error. There is nowhere to report that it could not be written.
-    pub(super) fn say(&self, line: impl Display) {
-        _ = writeln!(io::stderr(), "{line}");
+    /// Prints lines while a run goes on. A closed pipe stops the run, as Ctrl-C does.
+    pub(super) fn stream(&self, lines: &str) -> Result<()> {
+        if !is_read(&printable(lines))? {
+            self.interrupted.cancel();
+        }
+        Ok(())
+    }
+
+    /// Lines on standard error. There is nowhere to report that they could not be written.
+    pub(super) fn say(&self, lines: impl Display) {
+        _ = io::stderr().write_all(printable(&lines.to_string()).as_bytes());
     }
 
     /// Progress on standard error, if that is a terminal: a bar if the total is known.
@@ -141,10 +152,32 @@ impl Terminal {
                 Status::Unfinished
             }
             error => {
-                self.say(format_args!("error: {error}"));
+                format!("error: {error}").lines().for_each(|line| self.say(shortened(line)));
                 if self.interrupted.is_cancelled() { Status::Unfinished } else { Status::BadInput }
             }
         });
         status as i32
+    }
+}
+
+/// Writes to standard output, and says whether anything still reads it.
+fn is_read(text: &str) -> Result<bool> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).map_err(Error::io("write the result")),
+    }
+}
+
+/// Whole lines that cannot drive a terminal, whatever names and paths they quote.
+pub(super) fn printable(text: &str) -> String {
+    text.trim_end().split('\n').map(|line| format!("{}\n", Plain(line.trim_end()))).collect()
+}
+
+fn shortened(line: &str) -> String {
+    let mut places = line.char_indices().map(|(at, _)| at);
+    match (places.nth(QUOTED), places.nth_back(QUOTED)) {
+        (Some(from), Some(to)) => format!("{} [...] {}", &line[..from], &line[to..]),
+        _ => line.to_owned(),
     }
 }

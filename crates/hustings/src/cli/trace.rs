@@ -63,7 +63,7 @@ pub(super) fn show(flags: &Flags, terminal: &Terminal) -> Result<Status> {
         Some(output) => {
             files::refuse_same(output, file)?;
             let interrupted = terminal.catch_interrupts();
-            match export_to_file(file, format, &filter, output, &interrupted) {
+            match export_to_file(file, format, &filter, output, interrupted) {
                 Err(_) if interrupted.is_cancelled() => return Ok(Status::Unfinished),
                 exported => exported?,
             }

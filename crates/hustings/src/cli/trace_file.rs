@@ -20,7 +20,10 @@ impl<'a> TraceFile<'a> {
     pub(super) fn create(path: &'a Path) -> Result<Self> {
         let created = match Format::from_extension(path) {
             // Beside the page, so that a folder that cannot be written is found before the run.
-            Some(Format::Html) => NamedTempFile::new_in(path.with_file_name("."))
+            Some(Format::Html) => tempfile::Builder::new()
+                .prefix("trace-")
+                .suffix(".jsonl")
+                .make_in(path.with_file_name("."), |scratch| File::create_new(scratch))
                 .map(|scratch| Self::Viewer { scratch, page: path }),
             _ => File::create(path).map(Self::Lines),
         };

@@ -103,8 +103,8 @@ impl<P: Protocol> World<P> {
             // A cut is met here only on the real clock, if it was set off with a message at
             // the door.
             let verbs = [Verb::Cut, Verb::Partition, Verb::Hold];
-            if let Some(verb) = verbs.into_iter().find(|&verb| self.injector.touch(link, verb)) {
-                return Some(verb);
+            if self.injector.is_in_force(link, |verb| verbs.contains(&verb)) {
+                return verbs.into_iter().find(|&verb| self.injector.touch(link, verb));
             }
         }
         self.seats[to.index()].is_crashed.then(|| {

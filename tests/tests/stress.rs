@@ -85,6 +85,20 @@ fn saving_says_what_would_not_replay() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_scenario_file_means_the_same_through_a_symbolic_link() {
+    let scratch = Scratch::default();
+    std::fs::create_dir(scratch.path("saved")).unwrap();
+    std::os::unix::fs::symlink("saved/run.toml", scratch.path("latest.toml")).unwrap();
+    scratch.write("net.txt", "a b\nb c\n");
+    for saved in ["saved/run.toml", "latest.toml"] {
+        let report = scratch.json(&format!("run flood --topology net.txt --save {saved}"), 0);
+        assert_eq!(scratch.json("run latest.toml", 0), report);
+        assert_eq!(scratch.json("run saved/run.toml", 0), report);
+    }
+}
+
+#[test]
 fn odd_values_are_taken_or_refused_with_their_place() {
     let scratch = Scratch::default();
     scratch.write("quoted.toml", "format = '1'\nprotocol = 'flood'\nuntil = '100years'");

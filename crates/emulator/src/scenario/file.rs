@@ -33,10 +33,10 @@ impl Scenario {
             })?;
         let mut scenario = Self::from_toml(&text).map_err(|error| error.within(path.display()))?;
         if let Some(file) = scenario.topology.as_ref().and_then(Spec::path) {
-            scenario.topology = Some(Spec::file(path.with_file_name("").join(file)));
+            scenario.topology = Some(Spec::file(folder_of(path).join(file)));
         }
         if let Some(folder) = scenario.settings.get_mut(Self::FOLDER) {
-            *folder = path.with_file_name("").join(&folder).display().to_string();
+            *folder = folder_of(path).join(&folder).display().to_string();
         }
         Ok(scenario)
     }
@@ -98,6 +98,13 @@ impl Scenario {
     }
 }
 
+/// What the paths in a scenario file are relative to. For a symbolic link it is the folder of the
+/// file itself, so that the file means the same under either name.
+fn folder_of(file: &Path) -> PathBuf {
+    let linked = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
+    linked.as_deref().unwrap_or(file).with_file_name("")
+}
+
 /// The way to `target` from the folder that holds `file`.
 fn seen_from(file: &Path, target: &Path) -> Result<PathBuf> {
     if target.exists() && !target.is_file() && !target.is_dir() {
@@ -105,7 +112,7 @@ fn seen_from(file: &Path, target: &Path) -> Result<PathBuf> {
     }
     let target =
         target.canonicalize().map_err(Error::io(format_args!("find {}", target.display())))?;
-    let folder = file.with_file_name(".").canonicalize();
+    let folder = folder_of(file).join(".").canonicalize();
     let way = folder.ok().and_then(|folder| pathdiff::diff_paths(&target, folder));
     match way.unwrap_or(target) {
         way if way.as_os_str().is_empty() => Ok(".".into()),

@@ -103,7 +103,7 @@ impl<P: Protocol> World<P> {
             // A cut is met here only on the real clock, if it was set off with a message at
             // the door.
             let verbs = [Verb::Cut, Verb::Partition, Verb::Hold];
-            if self.injector.is_in_force(link, |verb| verbs.contains(&verb)) {
+            if self.injector.is_in_force(link, |what| verbs.contains(&what.verb())) {
                 return verbs.into_iter().find(|&verb| self.injector.touch(link, verb));
             }
         }

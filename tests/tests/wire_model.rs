@@ -213,11 +213,11 @@ fn fault() -> impl Strategy<Value = Fault> {
         };
         let percent = if by > 4 { 100.0 } else { 0.0 };
         let fault = match verb {
-            0 => Fault::cut(links),
-            1..=3 => Fault::hold(links),
+            0 | 1 => Fault::cut(links),
+            2 | 3 => Fault::hold(links),
             4 => Fault::lose(percent, links),
             5 => Fault::duplicate(percent, links),
-            6 | 7 => Fault::delay(Duration::from_millis(by), links),
+            6 | 7 => Fault::delay(Duration::from_millis(3 * by), links),
             8 => Fault::reorder(links),
             9 => Fault::partition([hop.from, hop.from ^ 2]),
             _ => Fault::crash(hop.from),
@@ -231,7 +231,7 @@ fn fault() -> impl Strategy<Value = Fault> {
 }
 
 proptest! {
-    #![proptest_config(hustings_tests::seeded(600))]
+    #![proptest_config(hustings_tests::seeded(1500))]
 
     #[test]
     fn the_wire_agrees_with_the_model(

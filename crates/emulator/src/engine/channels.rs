@@ -4,11 +4,12 @@
 //! borrows one when the schedule releases a message into it, and returns it when it runs dry.
 
 use derive_where::derive_where;
-use foldhash::HashMap;
 use hustings_protocol::Protocol;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::world::{Flight, Item};
+
+const NO_LINK: u64 = u64::MAX;
 
 /// What a node's task is woken for.
 pub(super) enum Call<P: Protocol> {
@@ -27,8 +28,9 @@ struct Channel<M> {
 #[derive_where(Default)]
 pub(super) struct Channels<P: Protocol> {
     all: Vec<Channel<P::Message>>,
-    /// Places in `all`, by the node and port at which the link arrives.
-    lent: HashMap<u64, usize>,
+    /// For each channel, the link that has it or [`NO_LINK`]. Few are out at once, and on the
+    /// virtual clock only one, so a search is quicker than a hash.
+    borrowers: Vec<u64>,
     idle: Vec<usize>,
 }
 
@@ -37,13 +39,10 @@ impl<P: Protocol> Channels<P> {
     #[inline(always)]
     pub(super) fn release(&mut self, item: Item<P>) -> Call<P> {
         let Item::Message(flight) = item else { return Call::Local(Box::new(item)) };
-        let place = *self.lent.entry(link_of(&flight)).or_insert_with(|| {
-            self.idle.pop().unwrap_or_else(|| {
-                let (sender, receiver) = unbounded_channel();
-                self.all.push(Channel { sender, receiver, carrying: 0 });
-                self.all.len() - 1
-            })
-        });
+        let link = link_of(&flight);
+        let lent = self.borrowers.iter().position(|&borrower| borrower == link);
+        let place = lent.or_else(|| self.idle.pop()).unwrap_or_else(|| self.open());
+        self.borrowers[place] = link;
         let channel = &mut self.all[place];
         channel.carrying += 1;
         channel.sender.send(flight).expect("a channel keeps its own receiver");
@@ -61,13 +60,22 @@ impl<P: Protocol> Channels<P> {
         let flight = channel.receiver.try_recv().expect("each call has its message");
         channel.carrying -= 1;
         if channel.carrying == 0 {
-            self.lent.remove(&link_of(&flight));
+            self.borrowers[place] = NO_LINK;
             self.idle.push(place);
         }
         Item::Message(flight)
     }
+
+    #[cold]
+    fn open(&mut self) -> usize {
+        let (sender, receiver) = unbounded_channel();
+        self.all.push(Channel { sender, receiver, carrying: 0 });
+        self.borrowers.push(NO_LINK);
+        self.all.len() - 1
+    }
 }
 
+/// A link, by the node and port at which it arrives.
 #[inline(always)]
 fn link_of<M>(flight: &Flight<M>) -> u64 {
     u64::from(flight.to.0) << 32 | u64::from(flight.port.0)

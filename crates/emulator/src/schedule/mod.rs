@@ -3,13 +3,16 @@
 //! It is a calendar queue. The next four pages of time have a list for each microsecond, found
 //! through bitmaps, so a push and a pop cost the same at any load. Later pages wait in a tree, so
 //! idle time costs nothing.
+//!
+//! A list has its newest item first, so that a push touches no other item, and it is turned round
+//! when its time comes.
 
 mod preview;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
-use std::hint::select_unpredictable;
+use std::mem;
 
 use crate::time::Micros;
 
@@ -22,17 +25,15 @@ const NO_SLOT: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot(u32);
 
-struct Entry<T> {
-    next: u32,
-    /// `None` while the slot is free, or cancelled but still in its list.
-    item: Option<T>,
-}
-
 pub(crate) struct Schedule<T> {
-    entries: Vec<Entry<T>>,
+    /// `None` while a slot is free, or cancelled but still in its list.
+    items: Vec<Option<T>>,
+    /// For each slot, the next in its list. Apart from the items, so that lists are cheap to walk.
+    next: Vec<u32>,
     free: u32,
-    /// The first and last slot of each near microsecond, valid where its bit is set.
-    lists: Box<[[u32; 2]; NEAR]>,
+    /// What is left of the list at the cursor, oldest first.
+    current: u32,
+    lists: Box<[u32; NEAR]>,
     busy_lists: [u64; NEAR / 64],
     busy_words: [u64; NEAR_PAGES],
     busy_pages: u32,
@@ -49,9 +50,11 @@ pub(crate) struct Schedule<T> {
 impl<T> Schedule<T> {
     pub(crate) fn new() -> Self {
         Self {
-            entries: Vec::new(),
+            items: Vec::new(),
+            next: Vec::new(),
             free: NO_SLOT,
-            lists: vec![[0; 2]; NEAR].try_into().expect("the length is NEAR"),
+            current: NO_SLOT,
+            lists: vec![NO_SLOT; NEAR].try_into().expect("the length is NEAR"),
             busy_lists: [0; NEAR / 64],
             busy_words: [0; NEAR_PAGES],
             busy_pages: 0,
@@ -66,13 +69,14 @@ impl<T> Schedule<T> {
 
     /// Empties it and goes back to time zero, keeping its memory.
     pub(crate) fn reset(&mut self) {
-        if self.len + self.cancelled > 0 {
-            self.busy_lists.fill(0);
-            self.far.clear();
+        while self.busy_pages != 0 {
+            self.take_list(self.earliest_near() as usize % NEAR);
         }
-        self.entries.clear();
-        (self.busy_words, self.busy_pages) = ([0; NEAR_PAGES], 0);
-        (self.free, self.first_far_page, self.lone) = (NO_SLOT, u64::MAX, None);
+        self.items.clear();
+        self.next.clear();
+        self.far.clear();
+        (self.free, self.current) = (NO_SLOT, NO_SLOT);
+        (self.first_far_page, self.lone) = (u64::MAX, None);
         (self.cursor, self.len, self.cancelled) = (0, 0, 0);
     }
 
@@ -104,12 +108,8 @@ impl<T> Schedule<T> {
     /// Adds an item ahead of all others.
     pub(crate) fn push_front(&mut self, item: T) -> Slot {
         self.file_lone();
-        let (slot, list) = (self.allocate(item), self.cursor as usize % NEAR);
-        if self.is_busy(list) {
-            self.entries[slot as usize].next = std::mem::replace(&mut self.lists[list][0], slot);
-        } else {
-            self.append(self.cursor, slot);
-        }
+        let slot = self.allocate(item);
+        self.next[slot as usize] = mem::replace(&mut self.current, slot);
         Slot(slot)
     }
 
@@ -122,7 +122,7 @@ impl<T> Schedule<T> {
                     self.cursor = time;
                     slot
                 }
-                None => self.first_list(limit).map(|list| self.unlink(list))?,
+                None => self.reach_next(limit).then(|| self.take_current())?,
             };
             if let Some(item) = self.vacate(slot) {
                 self.len -= 1;
@@ -137,11 +137,11 @@ impl<T> Schedule<T> {
         if let Some((time, _)) = self.lone {
             return time < limit;
         }
-        while let Some(list) = self.first_list(limit) {
-            if self.entries[self.lists[list][0] as usize].item.is_some() {
+        while self.reach_next(limit) {
+            if self.items[self.current as usize].is_some() {
                 return true;
             }
-            let slot = self.unlink(list);
+            let slot = self.take_current();
             self.vacate(slot);
             self.cancelled -= 1;
         }
@@ -151,37 +151,26 @@ impl<T> Schedule<T> {
     /// A time before which nothing is due, if anything is waiting at all.
     #[inline(always)]
     pub(crate) fn earliest(&self) -> Option<Micros> {
-        if self.len == 0 {
-            return None;
-        }
-        if self.busy_pages == 0 {
-            return Some(
-                self.lone.map_or_else(|| self.first_far_page * PAGE as u64, |(time, _)| time),
-            );
-        }
-        let current = page_of(self.cursor);
-        let ring = self.busy_pages | self.busy_pages << NEAR_PAGES;
-        let page = current + u64::from((ring >> (current as usize % NEAR_PAGES)).trailing_zeros());
-        let near = page as usize % NEAR_PAGES;
-        let word = self.busy_words[near].trailing_zeros() as usize % 64;
-        let bit = self.busy_lists[near * 64 + word].trailing_zeros() as usize;
-        Some(page * PAGE as u64 + (word * 64 + bit) as u64)
+        (self.len > 0).then(|| match self.lone {
+            _ if self.current != NO_SLOT => self.cursor,
+            _ if self.busy_pages != 0 => self.earliest_near(),
+            Some((time, _)) => time,
+            None => self.first_far_page * PAGE as u64,
+        })
     }
 
     /// The slot may be from before a [`reset`](Self::reset).
     pub(crate) fn get(&self, slot: Slot) -> Option<&T> {
-        self.entries.get(slot.0 as usize)?.item.as_ref()
+        self.items.get(slot.0 as usize)?.as_ref()
     }
 
     /// Every waiting item, in no useful order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Slot, &T)> {
-        (0..)
-            .zip(&self.entries)
-            .filter_map(|(slot, entry)| Some((Slot(slot), entry.item.as_ref()?)))
+        (0..).zip(&self.items).filter_map(|(slot, item)| Some((Slot(slot), item.as_ref()?)))
     }
 
     pub(crate) fn cancel(&mut self, slot: Slot) -> Option<T> {
-        let item = self.entries[slot.0 as usize].item.take()?;
+        let item = self.items[slot.0 as usize].take()?;
         self.file_lone();
         self.len -= 1;
         self.cancelled += 1;
@@ -192,60 +181,90 @@ impl<T> Schedule<T> {
         Some(item)
     }
 
-    /// Moves the cursor to the first busy list before `limit`.
+    /// Makes `current` the first list before `limit`, and says whether there is one.
     #[inline(always)]
-    fn first_list(&mut self, limit: Micros) -> Option<usize> {
-        // The cursor's own word comes first. The bitmaps above it change with every push, so to
-        // read them is to wait for the last handler's messages to be filed.
-        let nearest = self.busy_lists[self.cursor as usize % NEAR / 64];
-        if nearest != 0 && self.len > 0 {
-            let time = self.cursor & !63 | u64::from(nearest.trailing_zeros());
-            if time >= limit {
-                return None;
-            }
-            self.cursor = time;
-            return Some(time as usize % NEAR);
+    fn reach_next(&mut self, limit: Micros) -> bool {
+        if self.len == 0 {
+            return false;
         }
-        loop {
-            let time = self.earliest().filter(|&time| time < limit)?;
-            let is_near = self.busy_pages != 0;
+        while self.current == NO_SLOT {
+            // The cursor's own word comes first. The bitmaps above it change with every push, so
+            // to read them is to wait for the last handler's messages to be filed.
+            let nearest = self.busy_lists[self.cursor as usize % NEAR / 64];
+            let time = match nearest {
+                0 => self.earliest().unwrap_or(limit),
+                _ => self.cursor & !63 | u64::from(nearest.trailing_zeros()),
+            };
+            if time >= limit {
+                return false;
+            }
             self.cursor = time;
             if self.first_far_page < page_of(time) + NEAR_PAGES as u64 {
                 self.bring_near();
             }
-            if is_near {
-                return Some(time as usize % NEAR);
+            let mut slot = self.take_list(time as usize % NEAR);
+            while let Some(next) = self.next.get_mut(slot as usize) {
+                slot = mem::replace(next, mem::replace(&mut self.current, slot));
             }
         }
+        self.cursor < limit
+    }
+
+    #[inline(always)]
+    fn earliest_near(&self) -> Micros {
+        let current = page_of(self.cursor);
+        let ring = self.busy_pages | self.busy_pages << NEAR_PAGES;
+        let page = current + u64::from((ring >> (current as usize % NEAR_PAGES)).trailing_zeros());
+        let near = page as usize % NEAR_PAGES;
+        let word = self.busy_words[near].trailing_zeros() as usize % 64;
+        let bit = self.busy_lists[near * 64 + word].trailing_zeros() as usize;
+        page * PAGE as u64 + (word * 64 + bit) as u64
+    }
+
+    #[inline(always)]
+    fn take_list(&mut self, list: usize) -> u32 {
+        let (word, page) = (list / 64, list / PAGE);
+        self.busy_lists[word] &= !(1 << (list % 64));
+        if self.busy_lists[word] == 0 {
+            self.busy_words[page] &= !(1 << (word % 64));
+            self.busy_pages &= !(u32::from(self.busy_words[page] == 0) << page);
+        }
+        mem::replace(&mut self.lists[list], NO_SLOT)
+    }
+
+    #[inline(always)]
+    fn take_current(&mut self) -> u32 {
+        let next = self.next[self.current as usize];
+        mem::replace(&mut self.current, next)
     }
 
     #[inline(always)]
     fn allocate(&mut self, item: T) -> u32 {
         self.len += 1;
         let slot = self.free;
-        if let Some(entry) = self.entries.get_mut(slot as usize) {
-            self.free = entry.next;
-            entry.item = Some(item);
+        if let Some(&next) = self.next.get(slot as usize) {
+            self.free = next;
+            self.items[slot as usize] = Some(item);
             return slot;
         }
-        self.entries.push(Entry { next: NO_SLOT, item: Some(item) });
-        (self.entries.len() - 1) as u32
+        self.next.push(NO_SLOT);
+        self.items.push(Some(item));
+        (self.items.len() - 1) as u32
     }
 
     #[inline(always)]
     fn vacate(&mut self, slot: u32) -> Option<T> {
-        let entry = &mut self.entries[slot as usize];
-        entry.next = std::mem::replace(&mut self.free, slot);
-        entry.item.take()
+        self.next[slot as usize] = mem::replace(&mut self.free, slot);
+        self.items[slot as usize].take()
     }
 
     /// Gives a slot its place in the calendar.
     #[inline(always)]
     fn file(&mut self, time: Micros, slot: u32) {
         if page_of(time) - page_of(self.cursor) < NEAR_PAGES as u64 {
-            self.append(time, slot);
+            self.file_near(time, slot);
         } else {
-            self.push_far(time, slot);
+            self.file_far(time, slot);
         }
     }
 
@@ -258,39 +277,16 @@ impl<T> Schedule<T> {
     }
 
     #[inline(always)]
-    fn is_busy(&self, list: usize) -> bool {
-        self.busy_lists[list / 64] >> (list % 64) & 1 == 1
-    }
-
-    // Whether a list is empty cannot be predicted, so this and `unlink` select instead
-    // of branching.
-    #[inline(always)]
-    fn append(&mut self, time: Micros, slot: u32) {
+    fn file_near(&mut self, time: Micros, slot: u32) {
         let list = time as usize % NEAR;
-        let [first, last] = self.lists[list];
-        let is_busy = self.is_busy(list);
-        self.entries[select_unpredictable(is_busy, last, slot) as usize].next = slot;
-        self.lists[list] = [select_unpredictable(is_busy, first, slot), slot];
+        self.next[slot as usize] = mem::replace(&mut self.lists[list], slot);
         self.busy_lists[list / 64] |= 1 << (list % 64);
         self.busy_words[list / PAGE] |= 1 << (list / 64 % 64);
         self.busy_pages |= 1 << (list / PAGE);
     }
 
-    /// Takes the first slot off a busy list.
-    #[inline(always)]
-    fn unlink(&mut self, list: usize) -> u32 {
-        let ([first, last], word, page) = (self.lists[list], list / 64, list / PAGE);
-        self.lists[list][0] = self.entries[first as usize].next;
-        self.busy_lists[word] &= !(u64::from(first == last) << (list % 64));
-        if self.busy_lists[word] == 0 {
-            self.busy_words[page] &= !(1 << (word % 64));
-            self.busy_pages &= !(u32::from(self.busy_words[page] == 0) << page);
-        }
-        first
-    }
-
     #[inline(never)]
-    fn push_far(&mut self, time: Micros, slot: u32) {
+    fn file_far(&mut self, time: Micros, slot: u32) {
         self.first_far_page = self.first_far_page.min(page_of(time));
         self.far.entry(page_of(time)).or_default().push(((time % PAGE as u64) as u16, slot));
     }
@@ -300,7 +296,7 @@ impl<T> Schedule<T> {
         while self.first_far_page < page_of(self.cursor) + NEAR_PAGES as u64 {
             let (page, slots) = self.far.pop_first().expect("the first far page is in the tree");
             for (offset, slot) in slots {
-                self.append(page * PAGE as u64 + u64::from(offset), slot);
+                self.file_near(page * PAGE as u64 + u64::from(offset), slot);
             }
             self.first_far_page = self.far.keys().next().copied().unwrap_or(u64::MAX);
         }
@@ -310,12 +306,12 @@ impl<T> Schedule<T> {
     fn sweep_far(&mut self) {
         self.far.retain(|_, slots| {
             slots.retain(|&(_, slot)| {
-                let entry = &mut self.entries[slot as usize];
-                if entry.item.is_none() {
-                    entry.next = std::mem::replace(&mut self.free, slot);
+                let is_cancelled = self.items[slot as usize].is_none();
+                if is_cancelled {
+                    self.next[slot as usize] = mem::replace(&mut self.free, slot);
                     self.cancelled -= 1;
                 }
-                entry.item.is_some()
+                !is_cancelled
             });
             !slots.is_empty()
         });

@@ -9,7 +9,7 @@ fn a_long_timer_that_is_set_again_and_again_takes_bounded_memory() {
         let slot = schedule.push(3_600_000_000 + round, ());
         schedule.cancel(slot);
     }
-    assert!(schedule.entries.len() <= 2 * NEAR, "{} slots", schedule.entries.len());
+    assert!(schedule.items.len() <= 2 * NEAR, "{} slots", schedule.items.len());
 }
 
 proptest! {

@@ -99,7 +99,7 @@ impl<P: Protocol> World<P> {
         caught.sort_unstable_by_key(|flight| flight.number);
         for flight in caught {
             // What is gone must not hold back what is sent after the cut.
-            self.traffic[flight.link(&self.setup.network).index()].0 = 0;
+            self.traffic[flight.link(&self.setup.network).index()].last_due = 0;
             self.drop_message(flight, self.verb(id));
         }
     }

@@ -58,6 +58,22 @@ pub(crate) struct Flight<M> {
     depth: u32,
     pub(crate) number: u64,
     pub(crate) message: M,
+    _padding: Padding,
+}
+
+/// Spells out a [`Flight`]'s padding, so that an [`Item`] can keep its tag there and be smaller.
+#[derive(Clone, Copy, Debug)]
+#[repr(u32)]
+enum Padding {
+    Zero,
+}
+
+/// What a link has carried. It is packed, since a large network is mostly made of these.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Traffic {
+    last_due: Micros,
+    carried: u32,
 }
 
 /// A node's state, beside all that the emulator touches whenever the node runs.
@@ -83,8 +99,7 @@ pub(crate) struct World<P: Protocol> {
     clock: Clock,
     lookahead: Lookahead,
 
-    /// For each link, when its last message is due and how many it has carried.
-    traffic: Vec<(Micros, u64)>,
+    traffic: Vec<Traffic>,
     held: BTreeMap<Link, VecDeque<Flight<P::Message>>>,
     pub(crate) injector: Injector,
     crashes: BTreeMap<NodeIndex, Vec<FaultId>>,
@@ -131,7 +146,6 @@ impl<P: Protocol> World<P> {
             halt: None,
             conclusion: Conclusion::default(),
         });
-        world.traffic = vec![(0, 0); world.setup.network.links().len()];
         world.populate();
         Ok(world)
     }
@@ -145,7 +159,6 @@ impl<P: Protocol> World<P> {
         self.timers.clear();
         self.lookahead = Lookahead::default();
         self.traffic.clear();
-        self.traffic.resize(self.setup.network.links().len(), (0, 0));
         self.held.clear();
         self.injector.reset();
         self.crashes.clear();
@@ -163,6 +176,7 @@ impl<P: Protocol> World<P> {
         self.clock = Clock::new(self.plan.scenario().max_events, network);
         self.script = experiment.fresh_script();
         self.judge = Judge::new(experiment);
+        self.traffic.resize(network.links().len(), Traffic::default());
         self.last_outputs.resize_with(network.node_count(), || None);
         self.seats.reserve_exact(network.node_count());
         for placed in &self.setup.faults {

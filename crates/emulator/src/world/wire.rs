@@ -4,7 +4,7 @@
 use hustings_protocol::{Port, Protocol};
 use hustings_topology::NodeIndex;
 
-use super::{Flight, Item, World};
+use super::{Flight, Item, Padding, World};
 use crate::observe::Happening;
 use crate::schedule::{Schedule, Slot};
 use crate::time::{END_OF_TIME, Micros, micros};
@@ -28,20 +28,27 @@ impl<P: Protocol> World<P> {
             return false;
         }
         let (to, port) = self.setup.network.far_end(link);
-        let flight = Flight { to, port, depth, number: self.counters.next_number(), message };
+        let flight = Flight {
+            to,
+            port,
+            depth,
+            number: self.counters.next_number(),
+            message,
+            _padding: Padding::Zero,
+        };
         self.counters.count_kind(P::kind(&flight.message));
         self.note(|| Happening::Send(flight.clone()));
 
-        let (last_due, carried) = &mut self.traffic[link.index()];
-        let place = (u64::from(link.0) << 36).wrapping_add(*carried);
-        *carried += 1;
+        let traffic = &mut self.traffic[link.index()];
+        let place = u64::from(link.0) << 36 | u64::from(traffic.carried);
+        traffic.carried = traffic.carried.wrapping_add(1);
         let due = self.clock.now + self.setup.network.draw_latency(link, place);
         if self.injector.lanes.watches(link) {
             self.send_through_faults(link, place, due, flight);
         } else {
             // FIFO: a message waits for those ahead of it, but is not slowed by them beyond that.
-            *last_due = due.max(*last_due);
-            self.schedule.push(*last_due, Item::Message(flight));
+            traffic.last_due = due.max(traffic.last_due);
+            self.schedule.push(traffic.last_due, Item::Message(flight));
         }
         true
     }
@@ -72,15 +79,16 @@ impl<P: Protocol> World<P> {
     }
 
     fn launch(&mut self, link: Link, due: Micros, may_overtake: bool, flight: Flight<P::Message>) {
-        let (last_due, _) = &mut self.traffic[link.index()];
-        let overtakes = may_overtake && due < *last_due;
-        *last_due = due.max(*last_due).min(2 * END_OF_TIME);
+        let traffic = &mut self.traffic[link.index()];
+        let overtakes = may_overtake && due < traffic.last_due;
+        traffic.last_due = due.max(traffic.last_due).min(2 * END_OF_TIME);
         if overtakes {
             self.injector.touch(link, Verb::Reorder);
         }
         let number = flight.number;
-        let slot =
-            self.schedule.push(if overtakes { due } else { *last_due }, Item::Message(flight));
+        let slot = self
+            .schedule
+            .push(if overtakes { due } else { traffic.last_due }, Item::Message(flight));
         self.note_flying(link, slot, number);
     }
 

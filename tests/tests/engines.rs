@@ -115,3 +115,19 @@ proptest! {
         prop_assert!(used == new, "{} after {}", seed, scenario.flags());
     }
 }
+
+/// Large enough for the emulator to fetch ahead, which must change nothing.
+#[test]
+fn a_large_run_is_whole_and_the_same_on_both_engines() -> hustings::Result<()> {
+    let scenario = Scenario::on("hypercube:13")?.set("hops", 4);
+    let plan = hustings::Plan::new(&hustings::catalog::gossip(), &scenario)?;
+    let mut reports = Vec::new();
+    for engine in [Engine::Actors, Engine::Direct] {
+        let mut run = hustings::Run::new(&plan, 0, engine)?;
+        let end = run.complete()?;
+        let report = run.report(end);
+        reports.push((report.messages.delivered, report.time_us, report.depth));
+    }
+    assert_eq!((reports[0].0, reports[0]), (4 << 13, reports[1]));
+    Ok(())
+}

@@ -14,7 +14,7 @@ use crate::time::Micros;
 /// With fewer nodes and waiting items than this, looking ahead costs more than it saves.
 const CROWD: usize = 8192;
 const FEWEST_NODES: usize = 8;
-/// More nodes than this would push the first of them out of the cache again.
+/// A few dozen at a time, so that what is fetched is still in the nearest cache when it is used.
 const MOST_NODES: usize = 48;
 const MOST_LINKS_OF_A_NODE: u32 = 16;
 const LINKS_IN_A_LINE: u32 = 5;
@@ -47,8 +47,8 @@ impl<P: Protocol> World<P> {
     /// Fetches for the next items, and gives the time at which to do so again.
     pub(super) fn look_ahead(&mut self) -> Micros {
         let ahead = &mut self.lookahead;
-        if self.schedule.len() + self.seats.len() < CROWD || self.schedule.len() < 8 * FEWEST_NODES
-        {
+        let waiting = self.schedule.len();
+        if waiting + self.seats.len() < CROWD || waiting < 8 * FEWEST_NODES {
             ahead.nodes.clear();
             return Micros::MAX;
         } else if self.schedule.cursor() < ahead.until {

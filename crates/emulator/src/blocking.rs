@@ -4,8 +4,8 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use derive_where::derive_where;
-use futures::executor::block_on;
 use hustings_protocol::Protocol;
+use pollster::block_on;
 
 use crate::{Cluster, Report, Result};
 

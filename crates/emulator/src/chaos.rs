@@ -9,7 +9,7 @@ use rand::Rng;
 use crate::draw::{Key, below};
 use crate::experiment::Span;
 use crate::time::{Micros, micros};
-use crate::{Allowance, Fault, Latency, Link, Links, Model, Network, Starts, Verb};
+use crate::{Allowance, Begins, Fault, Latency, Link, Links, Model, Network, Starts, Verb};
 
 const PERCENTAGES: [f64; 7] = [2.0, 10.0, 25.0, 50.0, 50.0, 75.0, 90.0];
 /// Chaos names no more places than this in one run, however large the allowance.
@@ -26,8 +26,11 @@ impl Chaos {
         Self { seed, until }
     }
 
-    /// `None` leaves the default, which keeps a file's own latencies.
-    pub(crate) fn latency(self) -> Option<Latency> {
+    /// `None` leaves the default. Latencies that the topology's file gives are never replaced.
+    pub(crate) fn latency(self, network: &Network) -> Option<Latency> {
+        if network.topology().link_latencies().is_some() {
+            return None;
+        }
         let ms = Duration::from_millis;
         *self.dice("chaos latency").pick(&[
             None,
@@ -55,7 +58,7 @@ impl Chaos {
             2 => Some(Starts::Random),
             few => {
                 let count = if few == 3 { 1 } else { 2 + dice.below(candidates.len().min(6) - 1) };
-                let horizon = self.horizon(network, None);
+                let horizon = self.horizon(network);
                 let starts = (0..count).map(|at| {
                     let node = candidates.swap_remove(dice.below(candidates.len()));
                     let time = if at == 0 { Duration::ZERO } else { dice.time(horizon) };
@@ -68,8 +71,9 @@ impl Chaos {
 
     /// Candidates only: the caller drops any for which the scenario's own faults leave no room.
     pub(crate) fn faults(self, model: &Model, network: &Network) -> Vec<Fault> {
-        let horizon = self.horizon(network, model.time_scale);
-        let mut draw = FaultDraw { dice: self.dice("chaos faults"), network, horizon };
+        let horizon = model.time_scale.map_or_else(|| self.horizon(network), micros);
+        let (dice, calm) = (self.dice("chaos faults"), self.calm());
+        let mut draw = FaultDraw { dice, network, horizon: horizon.min(calm), calm };
         let is_savage = draw.dice.one_in(3);
         let mut faults = Vec::new();
         for allowance in model.allowances.iter().filter(|allowance| allowance.is_drawn) {
@@ -87,14 +91,16 @@ impl Chaos {
         faults
     }
 
-    /// Faults begin before this time and last no longer than it.
-    fn horizon(self, network: &Network, time_scale: Option<Duration>) -> Micros {
-        let typical = network.typical_latency();
+    /// The time over which faults and starts are spread, unless the model says otherwise.
+    fn horizon(self, network: &Network) -> Micros {
         let hops = 8 * (network.node_count() as u64).isqrt() + 16;
-        let horizon = time_scale.map_or(typical.max(100).saturating_mul(hops), micros);
-        // A run that is judged at a fixed time gets its second half to recover in.
-        horizon
-            .min(self.until.map_or(micros(Duration::from_secs(1 << 28)), |until| micros(until) / 4))
+        network.typical_latency().max(100).saturating_mul(hops).min(self.calm() / 2)
+    }
+
+    /// No fault begins or ends after this time: a run that is judged at a fixed time gets its
+    /// second half to recover in.
+    pub(crate) fn calm(self) -> Micros {
+        micros(self.until.unwrap_or(Duration::from_secs(1 << 30))) / 2
     }
 
     fn dice(self, purpose: &str) -> Dice {
@@ -105,7 +111,9 @@ impl Chaos {
 struct FaultDraw<'a> {
     dice: Dice,
     network: &'a Network,
+    /// Faults begin before this time, and last no longer than it.
     horizon: Micros,
+    calm: Micros,
 }
 
 impl FaultDraw<'_> {
@@ -169,8 +177,10 @@ impl FaultDraw<'_> {
             Span::ForGood => (!self.dice.one_in(8), false),
             Span::Constant => (false, false),
         };
-        let fault = if is_late { fault.at(self.dice.time(self.horizon)) } else { fault };
-        Some(if ends { fault.lasting(self.length()) } else { fault })
+        let at = is_late.then(|| self.dice.time(self.horizon));
+        let left = Duration::from_micros(self.calm).saturating_sub(at.unwrap_or_default());
+        let lasts = ends.then(|| self.length().min(left));
+        Some(Fault { begins: at.map_or(Begins::AtOnce, Begins::At), lasts, ..fault })
     }
 
     fn links(
@@ -230,7 +240,7 @@ impl FaultDraw<'_> {
     }
 
     fn length(&mut self) -> Duration {
-        self.dice.time(self.horizon).max(Duration::from_micros(1))
+        self.dice.time(self.horizon.min(self.calm / 2)).max(Duration::from_micros(1))
     }
 }
 

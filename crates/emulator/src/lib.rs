@@ -16,6 +16,7 @@ mod fault;
 mod layout;
 mod network;
 mod observe;
+mod panic;
 mod plan;
 mod replace;
 mod report;
@@ -24,6 +25,7 @@ mod scenario;
 mod schedule;
 mod setup;
 mod time;
+mod untested;
 mod words;
 mod world;
 
@@ -40,11 +42,12 @@ pub use layout::{check_line, counted, section};
 pub use network::{Link, Network};
 pub use plan::Plan;
 pub use replace::{replace_file, replace_text};
-pub use report::{End, FaultReport, Messages, NO_PANIC, Report};
+pub use report::{End, FaultReport, Inputs, Messages, NO_PANIC, Report};
 pub use run::{FaultStatus, Run};
 pub use scenario::{Input, Latency, Scenario, Starts, shell_word};
 pub use setup::Setup;
 pub use time::{parse_duration, show_duration};
+pub use untested::{Gap, Untested};
 pub use world::{Goal, InFlight, Output, Pause, Steered, Step};
 
 /// Property tests draw the same cases every time.

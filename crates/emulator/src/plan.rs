@@ -125,7 +125,7 @@ impl<P: Protocol> Plan<P> {
     fn furnish(&self, setup: &mut Setup) -> Result<()> {
         let (experiment, scenario) = (self.experiment(), self.scenario());
         let chaos = scenario.chaos.then(|| Chaos::new(setup.network.seed(), scenario.until));
-        setup.latency = scenario.latency.or_else(|| chaos?.latency());
+        setup.latency = scenario.latency.or_else(|| chaos?.latency(&setup.network));
         setup.network.set_latency(setup.latency)?;
         if let Some(Err(why)) = experiment.accepts.as_ref().map(|accepts| accepts(&setup.network)) {
             refuse!("{} cannot run on {}: {why}", experiment.about.name, self.0.spec);

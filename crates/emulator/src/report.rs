@@ -38,6 +38,8 @@ pub struct Report {
     pub depth: u32,
     /// What became of the messages.
     pub messages: Messages,
+    /// What became of the inputs.
+    pub inputs: Inputs,
     /// The experiment's own result.
     pub result: serde_json::Value,
     /// The result in words.
@@ -47,8 +49,13 @@ pub struct Report {
     pub faults: Vec<FaultReport>,
     /// Each `always` and `finally` check.
     pub checks: Vec<Check>,
-    /// The assumptions of the protocol that the faults break.
+    /// The assumptions of the protocol that were broken by faults which began.
     pub outside_model: Vec<String>,
+    /// What the run did not test, in words.
+    pub untested: Vec<String>,
+    /// If it failed by a panic, where that was raised.
+    #[serde(skip)]
+    pub panic: Option<String>,
     /// The limit that stopped the run, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<String>,
@@ -69,11 +76,14 @@ pub struct Report {
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum End {
     /// Nothing was pending, and every check holds.
     Quiet,
     /// It was judged at a chosen time, and every check holds.
     Until,
+    /// No node handled anything. That is never a pass.
+    Idle,
     /// It was stopped at a limit. That is never a pass.
     Limit,
     /// A check failed, or a handler panicked.
@@ -99,12 +109,23 @@ pub struct Messages {
     pub by_kind: BTreeMap<String, u64>,
 }
 
+/// The inputs whose time has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// Handed to a handler.
+    pub handled: u64,
+    /// Lost, because their node was crashed.
+    pub missed: u64,
+}
+
 /// A fault, and how much it tested.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FaultReport {
     /// Its line.
     pub fault: String,
-    /// How many messages it dropped, held, copied, delayed or let overtake.
+    /// How many messages it dropped, held, copied, delayed or let overtake. A crash also counts
+    /// the inputs that its node missed.
     pub hit: u64,
 }
 
@@ -119,6 +140,7 @@ impl End {
         match self {
             Self::Quiet => "quiet",
             Self::Until => "until",
+            Self::Idle => "idle",
             Self::Limit => "limit",
             Self::Failed => "failed",
         }
@@ -136,17 +158,31 @@ impl Report {
         if self.end.is_pass() { Ok(self) } else { Err(Error::Failed(Box::new(self))) }
     }
 
-    /// The cause in a line, and then the whole report.
-    pub(crate) fn failure(&self) -> String {
-        let cause = match (self.failed_checks().next(), &self.limit) {
+    /// The report of a run that passed and left nothing [untested](Self::untested), or else
+    /// [`Error::Failed`].
+    pub fn strict(self) -> Result<Self> {
+        if self.untested.is_empty() {
+            self.into_result()
+        } else {
+            Err(Error::Failed(Box::new(self)))
+        }
+    }
+
+    /// Why it is no pass, in a line.
+    pub fn cause(&self) -> String {
+        match (self.failed_checks().next(), &self.limit) {
             (Some(check), _) => {
                 format!("`{}` failed: {}", check.name, check.why.as_deref().unwrap_or(""))
             }
-            (None, limit) => {
-                format!("the run was stopped at a limit: {}", limit.as_deref().unwrap_or(""))
-            }
-        };
-        format!("{cause}\n\n{self}")
+            (None, Some(limit)) => format!("the run was stopped at a limit: {limit}"),
+            (None, None) if self.end == End::Idle => "no node handled anything".to_owned(),
+            (None, None) => "the run left something untested".to_owned(),
+        }
+    }
+
+    /// The cause in a line, and then the whole report.
+    pub(crate) fn failure(&self) -> String {
+        format!("{}\n\n{self}", self.cause())
     }
 }
 
@@ -159,6 +195,7 @@ impl fmt::Display for Report {
         section(f, "result", self.headline.clone().or(has_result.then(|| result.to_string())))?;
         let end = match (self.end, &self.limit) {
             (End::Until, _) => "stopped as asked".to_owned(),
+            (End::Idle, _) => "IDLE, so no pass: no node handled anything".to_owned(),
             (End::Failed, _) => "FAILED".to_owned(),
             (_, Some(limit)) => format!("STOPPED, so no pass: {limit}"),
             _ => "quiet".to_owned(),
@@ -166,10 +203,16 @@ impl fmt::Display for Report {
         let time = show_micros(self.time_us);
         section(f, "end", [format!("{end}; last event at {time}, depth {depth}")])?;
         section(f, "messages", message_lines(&self.messages))?;
+        let Inputs { handled, missed } = self.inputs;
+        let inputs = format!("{handled} handled, {missed} missed by a crashed node");
+        section(f, "inputs", (missed > 0).then_some(inputs))?;
         section(f, "faults", self.faults.iter().map(fault_line))?;
         section(f, "model", &self.outside_model)?;
         section(f, "note", &self.note)?;
         section(f, "checks", self.checks.iter().map(check_line))?;
+        // A run that was cut short leaves much untested, which would only hide why it was.
+        let is_whole = !matches!(self.end, End::Failed | End::Limit);
+        section(f, "UNTESTED", self.untested.iter().filter(|_| is_whole))?;
         let title = self.last_events.first().map(|_| "events:");
         section(f, "last", title.into_iter().chain(self.last_events.iter().map(String::as_str)))?;
         section(f, "replay", (!self.end.is_pass()).then_some(&self.replay))

@@ -11,7 +11,7 @@ use hustings_trace::Trace;
 use crate::engine::{Driver, Home};
 use crate::error::refuse;
 use crate::fault::Phase;
-use crate::observe::Recorder;
+use crate::observe::{Digest, Recorder};
 use crate::plan::typed_input;
 use crate::world::World;
 use crate::{
@@ -117,6 +117,11 @@ impl<P: Protocol> Run<P> {
     /// Keeps the last few events, for the report of a run that does not pass.
     pub fn keep_last_events(&mut self) {
         self.world_mut().recorder.get_or_insert_default().last_events_wanted = LAST_EVENTS;
+    }
+
+    /// Keeps a hash of all that happens, for [`digest`](Self::digest).
+    pub fn keep_digest(&mut self) {
+        self.world_mut().recorder.get_or_insert_default().digest = Some(Digest::new());
     }
 
     /// Keeps every output, for [`outputs`](Self::outputs).
@@ -324,6 +329,31 @@ impl<P: Protocol> Run<P> {
     /// The names of the checks that failed.
     pub fn failed_checks(&self) -> impl Iterator<Item = &str> {
         self.world().failed_checks()
+    }
+
+    /// The hash of the run so far, if it is [kept](Self::keep_digest).
+    pub fn digest(&self) -> Option<u64> {
+        Some(self.world().recorder.as_ref()?.digest.as_ref()?.value())
+    }
+
+    /// If it failed by a panic, where that was raised.
+    pub fn panic(&self) -> Option<&str> {
+        self.world().panic()
+    }
+
+    /// How the faults that have begun stand against the model.
+    pub fn standing(&self) -> &crate::Standing {
+        self.world().standing()
+    }
+
+    /// Whether the finished run gave a verdict on this check.
+    pub fn is_judged(&self, check: &str) -> bool {
+        self.world().why_not_judged(check).is_none() || self.failed_checks().any(|it| it == check)
+    }
+
+    /// What the finished run did not test.
+    pub fn untested(&self) -> crate::Untested {
+        self.world().untested()
     }
 
     /// For each `sometimes` check, whether the finished run met it; empty after a panic.

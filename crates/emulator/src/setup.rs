@@ -23,7 +23,7 @@ pub struct Setup {
     pub inputs: Vec<(NodeIndex, Duration)>,
     /// The scenario's faults, and then those that chaos drew.
     pub faults: Vec<Placed>,
-    /// How the faults stand against the model.
+    /// How the faults would stand against the model if all of them began.
     pub standing: Standing,
     pub(crate) drawn_starts: Option<Starts>,
     ledger: Option<Ledger>,
@@ -85,11 +85,18 @@ impl Setup {
         Ok(placed)
     }
 
-    /// Holds all of a run's faults against the model again, since some have been healed.
-    pub(crate) fn reconsider(&mut self, faults: &[Placed]) {
-        if let Some(ledger) = &mut self.ledger {
-            self.standing = ledger.enter_anew(faults, &self.network);
-        }
+    /// How these faults alone stand against the model.
+    pub(crate) fn standing_of<'a>(&self, faults: impl Iterator<Item = &'a Placed>) -> Standing {
+        let standing = self.ledger.as_ref().map(|it| it.standing_of(faults, &self.network));
+        standing.unwrap_or_default()
+    }
+
+    pub(crate) fn may_excuse(&self, check: &str) -> bool {
+        self.ledger.as_ref().is_some_and(|ledger| ledger.may_excuse(check))
+    }
+
+    pub(crate) fn time_scale(&self) -> Option<Duration> {
+        self.ledger.as_ref()?.model.time_scale
     }
 
     /// The model is built only for a run that has faults.

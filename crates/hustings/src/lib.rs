@@ -47,8 +47,8 @@ pub use cli::{Cli, main};
 pub use futures::{StreamExt, TryStreamExt};
 pub use hustings_emulator::{
     About, Action, Allowance, Begins, Blocking, Bounds, Cluster, Cue, End, Engine, Error,
-    Experiment, Fault, FaultId, FaultReport, FaultStatus, Goal, InFlight, Input, Latency, Link,
-    Links, Messages, Model, Network, Observed, Outcome, Output, Pause, Placed, Plan, Report,
+    Experiment, Fault, FaultId, FaultReport, FaultStatus, Goal, InFlight, Input, Inputs, Latency,
+    Link, Links, Messages, Model, Network, Observed, Outcome, Output, Pause, Placed, Plan, Report,
     Result, Run, Scenario, Scope, Setting, Settings, Setup, Site, Stage, Standing, Starts, Verb,
     Verdict, What, parse_duration, show_duration,
 };

@@ -26,6 +26,11 @@ const STACK_BYTES: usize = 8 << 20;
 pub(crate) trait Tally: Clone + Send + Sync {
     /// Notes a finished run. A break bars every higher seed.
     fn note(&mut self, run: &dyn AnyRun, end: End) -> ControlFlow<()>;
+
+    /// Is called after each run that passed, and may run its seed again.
+    fn recheck(&mut self, _runner: &mut Runner<'_>, _seed: u64) -> Result<ControlFlow<()>> {
+        Ok(ControlFlow::Continue(()))
+    }
 }
 
 /// `count` seeds in a row.
@@ -179,7 +184,13 @@ impl Work<'_> {
         } else {
             run.complete(|_| self.is_off(place))?
         };
-        Ok(end.map_or(ControlFlow::Break(()), |end| tally.note(run, end)))
+        let Some(end) = end else { return Ok(ControlFlow::Break(())) };
+        match tally.note(run, end) {
+            ControlFlow::Continue(()) if end.is_pass() && self.pool.engine != Engine::Live => {
+                tally.recheck(runner, self.seeds.first + place)
+            }
+            flow => Ok(flow),
+        }
     }
 
     fn is_barred(&self, place: u64) -> bool {

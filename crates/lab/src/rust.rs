@@ -21,6 +21,8 @@ fn expression(scenario: &Scenario) -> String {
     };
     [
         parsed("Scenario::on", &scenario.topology),
+        scenario.table.header.map(|has| format!(".header({has})")).unwrap_or_default(),
+        scenario.table.columns.iter().map(|[a, b]| format!(".columns({a:?}, {b:?})")).collect(),
         format!(".seed({})", scenario.seed),
         parsed(".latency", scenario.latency),
         parsed(".start", &scenario.start),

@@ -57,6 +57,7 @@ pub struct Scale<'a> {
     sizes: Vec<u64>,
     runs: u64,
     pool: Pool,
+    is_strict: bool,
     #[derive_where(skip)]
     progress: Box<dyn Fn(Progress<'_>) + Sync + 'a>,
 }
@@ -90,7 +91,7 @@ impl<'a> Scale<'a> {
     /// `runs` seeds at each size, from the scenario's own. It needs a [series](Self::series).
     pub fn new(sizes: impl IntoIterator<Item = u64>, runs: u64) -> Self {
         let (sizes, progress) = (sizes.into_iter().collect(), Box::new(|_: Progress<'_>| {}));
-        Self { series: Vec::new(), sizes, runs, pool: Pool::default(), progress }
+        Self { series: Vec::new(), sizes, runs, pool: Pool::default(), is_strict: false, progress }
     }
 
     /// Adds a series.
@@ -103,6 +104,11 @@ impl<'a> Scale<'a> {
     pub fn engine(mut self, engine: Engine) -> Self {
         self.pool.engine = engine;
         self
+    }
+
+    /// Also fails if the runs of any row leave something [untested](ScaleReport::untested).
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
     }
 
     /// Sets the number of threads, each with a network in memory; one for each core by default.
@@ -132,7 +138,8 @@ impl<'a> Scale<'a> {
         let points = self.points()?;
         let progress = &*self.progress;
         progress(Progress::Begin(self.runs.saturating_mul(points.len() as u64)));
-        let mut report = ScaleReport::default();
+        let mut report = ScaleReport { strict: self.is_strict, ..ScaleReport::default() };
+        let mut untested = Vec::new();
         for Point { series, size, scenario, seeds } in points {
             let plan = series.subject.plan(&scenario)?;
             let ran = |runs| progress(Progress::Ran(runs));
@@ -144,7 +151,9 @@ impl<'a> Scale<'a> {
                 break;
             }
             report.rows.push(costs.row(&series.label, size));
+            untested.extend(costs.untested().into_iter().map(|gap| (&*series.label, gap, size)));
         }
+        report.untested = by_gap(&untested);
         report.rows.sort_by_key(|row| self.series.iter().position(|s| s.label == row.series));
         Ok(report)
     }
@@ -175,6 +184,20 @@ impl<'a> Scale<'a> {
         }
         Ok(points)
     }
+}
+
+/// One line for each series and gap, with the sizes that have it.
+fn by_gap(found: &[(&str, String, u64)]) -> Vec<String> {
+    let mut gaps = Vec::<(&str, &str, Vec<String>)>::new();
+    for (series, gap, size) in found {
+        match gaps.iter_mut().find(|known| (known.0, known.1) == (series, gap)) {
+            Some((.., sizes)) => sizes.push(size.to_string()),
+            None => gaps.push((series, gap, vec![size.to_string()])),
+        }
+    }
+    gaps.iter()
+        .map(|(series, gap, sizes)| format!("{series} at {}: {gap}", sizes.join(", ")))
+        .collect()
 }
 
 struct Point<'a> {

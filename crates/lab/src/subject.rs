@@ -3,11 +3,12 @@
 use std::fmt;
 use std::io::Write;
 
-use futures::executor::block_on;
 use hustings_emulator::{
     Bounds, End, Engine, Experiment, Goal, Pause, Plan, Report, Result, Run, Scenario, Setup,
+    Standing, Untested,
 };
 use hustings_protocol::Protocol;
+use pollster::block_on;
 use tokio_util::sync::CancellationToken;
 
 /// Between two slices of a run, whoever drives it may give up.
@@ -31,6 +32,8 @@ pub(crate) trait AnyRun {
     fn restart(&mut self, seed: u64) -> Result<()>;
     fn trace_to(&mut self, out: Box<dyn Write + Send>) -> Result<()>;
     fn keep_last_events(&mut self);
+    fn keep_digest(&mut self);
+    fn digest(&self) -> Option<u64>;
     /// Runs towards the scenario's goal for at most this many events.
     fn step(&mut self, events: u64) -> Pause;
     /// Runs to the scenario's goal on the real clock, where a slice could take any time.
@@ -40,7 +43,12 @@ pub(crate) trait AnyRun {
     fn setup(&self) -> &Setup;
     /// The run's scenario, with all that chaos drew written out.
     fn scenario(&self) -> Scenario;
-    fn bounds(&self) -> Bounds;
+    /// `None` if the experiment declares bounds, but claims none under these faults.
+    fn bounds(&self) -> Option<Bounds>;
+    fn standing(&self) -> &Standing;
+    fn is_judged(&self, check: &str) -> bool;
+    fn untested(&self) -> Untested;
+    fn panic(&self) -> Option<&str>;
     fn failed_checks(&self) -> Vec<&str>;
     fn sometimes_met(&self) -> &[bool];
     /// Calls `note` with the place of each fault that hit a message.
@@ -72,6 +80,10 @@ pub(crate) struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub(crate) fn new(plan: &'a dyn AnyPlan, engine: Engine) -> Self {
         Self { plan, engine, run: None }
+    }
+
+    pub(crate) fn plan(&self) -> &'a dyn AnyPlan {
+        self.plan
     }
 
     pub(crate) fn begin(&mut self, seed: u64) -> Result<&mut (dyn AnyRun + 'static)> {
@@ -144,8 +156,34 @@ impl<P: Protocol> AnyRun for Run<P> {
         self.plan().scenario_of(self.setup())
     }
 
-    fn bounds(&self) -> Bounds {
-        self.plan().bounds(self.setup())
+    fn bounds(&self) -> Option<Bounds> {
+        let is_void =
+            self.plan().experiment().has_bounds() && !self.setup().standing.outside.is_empty();
+        (!is_void).then(|| self.plan().bounds(self.setup()))
+    }
+
+    fn standing(&self) -> &Standing {
+        self.standing()
+    }
+
+    fn is_judged(&self, check: &str) -> bool {
+        self.is_judged(check)
+    }
+
+    fn untested(&self) -> Untested {
+        self.untested()
+    }
+
+    fn panic(&self) -> Option<&str> {
+        self.panic()
+    }
+
+    fn keep_digest(&mut self) {
+        self.keep_digest();
+    }
+
+    fn digest(&self) -> Option<u64> {
+        self.digest()
     }
 
     fn failed_checks(&self) -> Vec<&str> {

@@ -118,7 +118,7 @@ impl<'a> Selection<'a> {
 }
 
 /// Whether `kind` is `wanted`, or is nested in it as `Act.Freeze` is in `Act`.
-pub(crate) fn covers(wanted: &str, kind: &str) -> bool {
+pub fn covers(wanted: &str, kind: &str) -> bool {
     kind.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 

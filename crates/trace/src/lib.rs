@@ -34,7 +34,7 @@ mod writer;
 
 pub use error::Error;
 pub use export::{Format, Notes, export};
-pub use filter::Filter;
+pub use filter::{Filter, covers};
 pub use reader::Reader;
 pub use record::{Check, Event, FaultTarget, Header, NodeInfo, Position, Record};
 pub use trace::{Message, Moment, Output, Trace};

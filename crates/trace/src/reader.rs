@@ -215,6 +215,9 @@ impl<'a> Fields<'a> {
                 node: node(self.node, "node")?,
                 timer: self.timer.map(|timer| timer.0).unwrap_or_default(),
             },
+            "input" if self.why.is_some() => {
+                Event::Missed { node: node(self.node, "node")?, value: json(self.value) }
+            }
             "input" => Event::Input { node: node(self.node, "node")?, value: json(self.value) },
             "output" => Event::Output { node: node(self.node, "node")?, value: json(self.value) },
             "send" => Event::Send {

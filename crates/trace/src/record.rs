@@ -68,6 +68,7 @@ pub struct Record<'a> {
 ///
 /// Nodes are indices into [`Header::nodes`]. A `value` or `body` is one line of valid JSON.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Event<'a> {
     /// A node was started, for the first time or after a crash.
     Start {
@@ -86,6 +87,13 @@ pub enum Event<'a> {
         /// Which.
         node: u32,
         /// What it was told.
+        value: Cow<'a, str>,
+    },
+    /// An input reached a node that was crashed, and was lost.
+    Missed {
+        /// Which.
+        node: u32,
+        /// What it would have been told.
         value: Cow<'a, str>,
     },
     /// A node told the world outside something.
@@ -140,7 +148,7 @@ pub enum Event<'a> {
     },
     /// The run ended. This is the last record.
     End {
-        /// How: `quiet`, `until`, `limit` or `failed`.
+        /// How: `quiet`, `until`, `idle`, `limit` or `failed`.
         end: Cow<'a, str>,
         /// The verdicts.
         checks: Vec<Check>,

@@ -30,6 +30,7 @@ pub(crate) enum Local<'a> {
     Start,
     Timer(&'a str),
     Input(&'a str),
+    Missed(&'a str),
     Output(&'a str),
 }
 
@@ -108,6 +109,7 @@ pub(crate) fn walk<M: Clone + Default>(
             Event::Start { node } => Step::Node(*node, Local::Start),
             Event::Timer { node, timer } => Step::Node(*node, Local::Timer(timer)),
             Event::Input { node, value } => Step::Node(*node, Local::Input(value)),
+            Event::Missed { node, value } => Step::Node(*node, Local::Missed(value)),
             Event::Output { node, value } => Step::Node(*node, Local::Output(value)),
             &Event::Send { msg, from, to, ref kind, ref body } => {
                 let sent = Sent { at, msg, from, to, kind: (**kind).into(), body: (**body).into() };

@@ -116,6 +116,7 @@ impl Display for Local<'_> {
             Self::Timer("" | "()") => f.write_str("wakes on its timer"),
             Self::Timer(timer) => write!(f, "wakes on timer {}", Plain(timer)),
             Self::Input(value) => write!(f, "is told {}", Value(value)),
+            Self::Missed(value) => write!(f, "is crashed, and misses {}", Value(value)),
             Self::Output(value) => write!(f, "outputs {}", Value(value)),
         }
     }
@@ -133,6 +134,7 @@ pub(crate) fn ending(verdict: Option<&Verdict>) -> String {
         None => "the trace is incomplete: it was cut off here".into(),
         Some("quiet") => "the run ends: the network is quiet".into(),
         Some("until") => "the run ends: its time is up".into(),
+        Some("idle") => "the run ends: no node handled anything".into(),
         Some("limit") => "the run stops at a limit, before its end".into(),
         Some("failed") => "the run fails".into(),
         Some(other) => format!("the run ends: {}", Plain(other)),

@@ -83,6 +83,10 @@ impl Line {
             Event::Input { node, value } => {
                 self.node(r#","event":"input","node":"#, *node).raw(r#","value":"#).raw(value)
             }
+            Event::Missed { node, value } => self
+                .node(r#","event":"input","node":"#, *node)
+                .raw(r#","why":"crash","value":"#)
+                .raw(value),
             Event::Output { node, value } => {
                 self.node(r#","event":"output","node":"#, *node).raw(r#","value":"#).raw(value)
             }

@@ -70,7 +70,7 @@ impl<P: Protocol> Driver<P> {
     pub(crate) fn run_blocking(&mut self, home: &mut Home<P>) -> Pause {
         match self {
             Self::Direct(cx) => direct::run(home, cx),
-            _ => futures::executor::block_on(self.run(home)),
+            _ => pollster::block_on(self.run(home)),
         }
     }
 }

@@ -9,7 +9,7 @@ use hustings_topology::NodeIndex;
 
 use super::memory::Memory;
 use super::{Experiment, OfOutcome, Outcome};
-use crate::Network;
+use crate::{Network, Standing};
 
 /// `Ok` if a check holds, or else why not, naming nodes and values.
 pub type Verdict = Result<(), String>;
@@ -44,6 +44,8 @@ pub(crate) struct Check<P: Protocol> {
 pub(crate) enum Rule<P: Protocol> {
     Always(Memory, Watch<P>),
     Finally(OfOutcome<P, Verdict>),
+    /// No handler marks this path, as long as the faults are within the model.
+    NeverMarked(&'static str),
     Sometimes(OfOutcome<P, bool>),
 }
 
@@ -90,6 +92,34 @@ impl<P: Protocol> Experiment<P> {
             .sometimes(path, move |outcome| outcome.is_marked(path))
     }
 
+    /// Adds a check that no handler calls [`mark`](hustings_protocol::Context::mark) with this
+    /// path. It is for what the model rules out, and so is not judged outside the model.
+    pub fn never_marked(self, name: &str, path: &'static str) -> Self {
+        self.check(name, Rule::NeverMarked(path))
+    }
+
+    /// The paths of its [`never_marked`](Self::never_marked) checks.
+    pub fn ruled_out_paths(&self) -> impl Iterator<Item = &'static str> {
+        self.checks.iter().filter_map(|check| match check.rule {
+            Rule::NeverMarked(path) => Some(path),
+            _ => None,
+        })
+    }
+
+    /// Why a check is not judged under faults that stand so, if it is not.
+    pub fn excuse<'a>(&self, check: &str, standing: &'a Standing) -> Option<&'a str> {
+        if standing.outside.is_empty() {
+            return standing.excuse(check);
+        }
+        let is_it = |it: &Check<P>| matches!(it.rule, Rule::NeverMarked(_)) && it.name == check;
+        self.checks.iter().any(is_it).then_some("the faults are outside the model")
+    }
+
+    /// Whether this is the name of an `always` check.
+    pub fn is_always(&self, check: &str) -> bool {
+        watches(self).any(|(name, ..)| name == check)
+    }
+
     fn check(self, name: &str, rule: Rule<P>) -> Self {
         let check = Check { name: name.to_owned(), rule };
         self.amend(move |this| this.checks.push(check.clone()))
@@ -128,6 +158,10 @@ impl<P: Protocol> Experiment<P> {
     ) -> impl Iterator<Item = (&'a str, Verdict)> {
         self.checks.iter().filter_map(move |check| match &check.rule {
             Rule::Finally(test) if !is_excused(&check.name) => Some((&*check.name, test(outcome))),
+            Rule::NeverMarked(path) if !is_excused(&check.name) => {
+                let marked = outcome.is_marked(path).then(|| format!("a handler marked `{path}`"));
+                Some((&*check.name, marked.map_or(Ok(()), Err)))
+            }
             _ => None,
         })
     }
@@ -150,7 +184,7 @@ impl Judge {
         &mut self,
         experiment: &'a Experiment<P>,
         observed: &Observed<'_, P>,
-        is_excused: impl Fn(&str) -> bool,
+        mut is_excused: impl FnMut(&str) -> bool,
     ) -> Result<(), (&'a str, String)> {
         for (memory, (name, _, watch)) in self.0.iter_mut().zip(watches(experiment)) {
             if !is_excused(name) {

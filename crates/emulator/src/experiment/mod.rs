@@ -209,6 +209,11 @@ impl<P: Protocol> Experiment<P> {
         self.amend(move |this| this.bounds = Some(bounds.clone()))
     }
 
+    /// Whether it declares [bounds](Self::bounds).
+    pub fn has_bounds(&self) -> bool {
+        self.bounds.is_some()
+    }
+
     /// Its name, defaults and settings.
     pub fn about(&self) -> &About {
         &self.about

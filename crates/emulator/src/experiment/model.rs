@@ -1,6 +1,7 @@
 //! The fault model: what a protocol claims to survive.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hustings_topology::NodeIndex;
@@ -86,7 +87,8 @@ impl Model {
     }
 
     /// Tells chaos over how long a time to spread its faults. By default that follows from the
-    /// latency and the size of the network, which suits a protocol without long timers.
+    /// latency and the size of the network, which suits a protocol without long timers. A run
+    /// with an `until` needs twice this time, since it gets its second half to recover in.
     pub fn time_scale(self, time_scale: Duration) -> Self {
         Self { time_scale: Some(time_scale), ..self }
     }
@@ -144,7 +146,7 @@ impl Allowance {
         Self { is_drawn: false, ..self }
     }
 
-    /// With such a fault these checks are not judged, for this reason.
+    /// Once such a fault has begun these checks are not judged, for this reason.
     pub fn excusing<'a>(self, checks: impl IntoIterator<Item = &'a str>, reason: &str) -> Self {
         Self {
             excused: checks.into_iter().map(str::to_owned).collect(),
@@ -181,7 +183,7 @@ enum Place {
 /// Charges the faults of a run to the model's allowances, one at a time.
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
-    pub(crate) model: Model,
+    pub(crate) model: Arc<Model>,
     used: Vec<BTreeSet<Place>>,
 }
 
@@ -190,17 +192,27 @@ const NAMED_OUTSIDERS: usize = 20;
 
 impl Ledger {
     pub(crate) fn new(model: Model) -> Self {
-        Self { used: vec![BTreeSet::new(); model.allowances.len()], model }
+        Self { used: vec![BTreeSet::new(); model.allowances.len()], model: Arc::new(model) }
     }
 
-    /// The standing of these faults alone. What was entered before is forgotten.
-    pub(crate) fn enter_anew(&mut self, faults: &[Placed], network: &Network) -> Standing {
+    /// The standing of these faults alone, whatever has been entered.
+    pub(crate) fn standing_of<'a>(
+        &self,
+        faults: impl Iterator<Item = &'a Placed>,
+        network: &Network,
+    ) -> Standing {
+        let used = vec![BTreeSet::new(); self.used.len()];
+        let mut ledger = Self { model: self.model.clone(), used };
         let mut standing = Standing::default();
-        self.used.iter_mut().for_each(BTreeSet::clear);
-        for placed in faults.iter().filter(|placed| placed.course.is_some()) {
-            self.enter(placed, network, &mut standing);
+        for placed in faults.filter(|placed| placed.course.is_some()) {
+            ledger.enter(placed, network, &mut standing);
         }
         standing
+    }
+
+    /// Whether any fault at all could excuse this check.
+    pub(crate) fn may_excuse(&self, check: &str) -> bool {
+        self.model.allowances.iter().flat_map(|it| &it.excused).any(|name| name == check)
     }
 
     /// Charges a fault to an allowance and notes what that excuses, if one has room for it.

@@ -22,6 +22,12 @@ pub trait Ending<P: Protocol> {
     fn is_blocked(&self, link: Link) -> bool;
     /// See [`Outcome::inputs`].
     fn inputs(&self) -> u64;
+    /// See [`Outcome::missed_inputs`].
+    fn missed_inputs(&self) -> u64 {
+        0
+    }
+    /// See [`Outcome::had_faults`].
+    fn had_faults(&self) -> bool;
     /// See [`Outcome::sent`].
     fn sent(&self) -> Option<u64> {
         None
@@ -81,6 +87,16 @@ impl<'a, P: Protocol> Outcome<'a, P> {
     /// How many inputs all nodes together have handled.
     pub fn inputs(&self) -> u64 {
         self.0.inputs()
+    }
+
+    /// How many inputs were lost because their node was crashed. `explore` does not count them.
+    pub fn missed_inputs(&self) -> u64 {
+        self.0.missed_inputs()
+    }
+
+    /// Whether any fault has begun.
+    pub fn had_faults(&self) -> bool {
+        self.0.had_faults()
     }
 
     /// How many messages were sent. `explore` cannot say: many runs end in each of its states.

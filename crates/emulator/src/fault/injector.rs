@@ -33,6 +33,7 @@ pub(crate) enum Phase {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layer {
     pub(crate) phase: Phase,
+    pub(crate) has_begun: bool,
     pub(crate) hit: u64,
     /// Whether its lanes list what is in flight, because it was known before anything was sent.
     pub(crate) is_foreseen: bool,
@@ -80,7 +81,7 @@ impl Injector {
             Begins::On { nth, .. } => (Phase::Armed(nth), None),
         };
         self.faults.push(fault);
-        self.layers.push(Layer { phase, hit: 0, is_foreseen });
+        self.layers.push(Layer { phase, has_begun: false, hit: 0, is_foreseen });
         self.agenda.extend(begins.map(|time| Reverse((time, Change::Begin, id))));
         if let Phase::Armed(_) = phase {
             self.armed += 1;
@@ -125,7 +126,7 @@ impl Injector {
         for at in self.lanes.covering(link) {
             if let Phase::Armed(left) = &mut self.layers[at].phase
                 && let Begins::On { kind: awaited, .. } = &self.faults[at].fault.begins
-                && awaited == kind
+                && hustings_trace::covers(awaited, kind)
             {
                 *left -= 1;
                 set_off.extend((*left == 0).then_some(FaultId(at)));
@@ -136,6 +137,7 @@ impl Injector {
 
     pub(crate) fn begin(&mut self, id: FaultId, time: Micros, network: &Network) {
         self.leave_phase(id, Phase::Active, network);
+        self.layers[id.0].has_begun = true;
         if self.faults[id.0].verb() != Verb::Crash {
             self.lanes.attach(id.0, &self.faults[id.0].scope, network);
         }
@@ -149,13 +151,10 @@ impl Injector {
         self.leave_phase(id, Phase::Over, network) == Phase::Active
     }
 
-    /// Notes that a fault is about to be ended from outside, or called off.
+    /// Notes that a fault is about to be ended from outside.
     pub(crate) fn cut_short(&mut self, id: FaultId) {
-        let course = &mut self.faults[id.0].course;
-        match self.layers[id.0].phase {
-            Phase::Scheduled | Phase::Armed(_) => *course = None,
-            Phase::Active => course.iter_mut().for_each(|course| course.ends = true),
-            Phase::Over => {}
+        if self.layers[id.0].phase == Phase::Active {
+            self.faults[id.0].course.iter_mut().for_each(|course| course.ends = true);
         }
     }
 

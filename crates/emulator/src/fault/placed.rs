@@ -19,7 +19,7 @@ pub struct Placed {
     /// The stream that it draws from; see [`Fault::draw`].
     pub draw: u32,
     pub(crate) key: Key,
-    /// What the model is asked about. `None` for a script's fault, and for one that was called off.
+    /// What the model is asked about. `None` for a script's fault.
     pub(crate) course: Option<Course>,
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Counters {
     pub(crate) dropped: u64,
     pub(crate) held: u64,
     pub(crate) inputs: u64,
+    pub(crate) missed_inputs: u64,
+    pub(crate) outputs: u64,
     /// Fixed names, placed by their address, so that counting reads no text.
     by_address: [(&'static str, u64); PLACES],
     /// Learned names, and fixed ones that found the table full.
@@ -32,6 +34,8 @@ impl Default for Counters {
             dropped: 0,
             held: 0,
             inputs: 0,
+            missed_inputs: 0,
+            outputs: 0,
             by_address: [("", 0); PLACES],
             by_name: BTreeMap::new(),
         }

@@ -1,6 +1,7 @@
 //! Observers. Counters are always on; the rest cost one branch while they are off.
 
 mod counters;
+mod digest;
 mod recorder;
 mod story;
 mod tracer;
@@ -9,6 +10,7 @@ use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 pub(crate) use counters::Counters;
+pub(crate) use digest::Digest;
 pub(crate) use recorder::Recorder;
 
 use crate::world::Flight;
@@ -19,6 +21,7 @@ pub(crate) enum Happening<P: Protocol> {
     Start(NodeIndex),
     Timer(NodeIndex, P::Timer),
     Input(NodeIndex, P::Input),
+    Missed(NodeIndex, P::Input),
     Output(NodeIndex, P::Output),
     Send(Flight<P::Message>),
     Duplicate { number: u64, of: u64 },

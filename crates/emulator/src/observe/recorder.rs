@@ -19,6 +19,7 @@ pub(crate) struct Recorder<P: Protocol> {
     pub(crate) tracer: Tracer,
     pub(crate) last_events_wanted: usize,
     pub(crate) logs: bool,
+    pub(crate) digest: Option<super::Digest>,
     last_events: VecDeque<(Micros, Happening<P>)>,
 }
 
@@ -36,6 +37,7 @@ impl<P: Protocol> Recorder<P> {
         faults: &[Placed],
     ) -> Result<()> {
         self.tracer.write(time, &happening, network, faults)?;
+        self.digest.iter_mut().for_each(|digest| digest.note(time, &happening));
         if self.logs {
             let (time, story) = (show_micros(time), || tell(&happening, network, faults));
             tracing::debug!(target: "hustings", %time, "{}", Plain(&story()));

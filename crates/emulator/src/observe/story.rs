@@ -24,6 +24,9 @@ pub(super) fn tell<P: Protocol>(
         Happening::Start(node) => format!("{} starts", name(*node)),
         Happening::Timer(node, timer) => format!("{} times out: {}", name(*node), brief(timer)),
         Happening::Input(node, input) => format!("{} is given {}", name(*node), brief(input)),
+        Happening::Missed(node, input) => {
+            format!("{} is crashed, and misses {}", name(*node), brief(input))
+        }
         Happening::Output(node, output) => format!("{} outputs {}", name(*node), brief(output)),
         Happening::Send(flight) => {
             let (from, to, message) = parts(flight);

@@ -74,6 +74,9 @@ impl Tracer {
             Happening::Input(node, value) => {
                 Event::Input { node: node.0, value: json(value, &mut self.json)?.into() }
             }
+            Happening::Missed(node, value) => {
+                Event::Missed { node: node.0, value: json(value, &mut self.json)?.into() }
+            }
             Happening::Output(node, value) => {
                 Event::Output { node: node.0, value: json(value, &mut self.json)?.into() }
             }

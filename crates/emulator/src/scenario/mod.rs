@@ -66,6 +66,18 @@ impl Scenario {
         Ok(Self { topology: Some(topology.parse()?), ..Self::default() })
     }
 
+    /// Says whether the first row of a topology that is a table is a header.
+    pub fn header(mut self, has_header: bool) -> Self {
+        self.table.header = Some(has_header);
+        self
+    }
+
+    /// Names the columns of such a table that hold the ends of its links.
+    pub fn columns(mut self, source: &str, target: &str) -> Self {
+        self.table.columns = Some([source, target].map(str::to_owned));
+        self
+    }
+
     /// Sets the seed.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }

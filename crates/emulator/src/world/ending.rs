@@ -35,6 +35,14 @@ impl<P: Protocol> Ending<P> for World<P> {
         self.counters.inputs
     }
 
+    fn missed_inputs(&self) -> u64 {
+        self.counters.missed_inputs
+    }
+
+    fn had_faults(&self) -> bool {
+        self.begun_faults().next().is_some()
+    }
+
     fn sent(&self) -> Option<u64> {
         Some(self.counters.sent())
     }

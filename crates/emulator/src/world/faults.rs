@@ -35,6 +35,7 @@ impl<P: Protocol> World<P> {
 
     pub(super) fn begin_fault(&mut self, id: FaultId, time: Micros) {
         self.injector.begin(id, time, &self.setup.network);
+        self.standing.take();
         self.clock.interrupt();
         self.note(|| Happening::Fault { id, is_active: true });
         match (self.verb(id), &self.injector.faults()[id.0].scope) {

@@ -1,12 +1,10 @@
 //! How a run is stopped before its end, and a panic turned into a failure.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 use super::World;
+use crate::panic::{Panic, catch};
 use crate::time::show_micros;
 use crate::{Error, NO_PANIC};
 
@@ -45,19 +43,21 @@ impl<P: Protocol> World<P> {
     /// Runs code that may call a user's. A panic fails the run instead of the process.
     #[inline(always)]
     pub(crate) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        catch_unwind(AssertUnwindSafe(|| work(self)))
-            .map_err(|panic| self.fail_by_panic(&*panic))
-            .ok()
+        catch(|| work(self)).map_err(|panic| self.fail_by_panic(&panic)).ok()
     }
 
     #[cold]
-    pub(crate) fn fail_by_panic(&mut self, panic: &(dyn Any + Send)) {
+    pub(crate) fn fail_by_panic(&mut self, panic: &Panic) {
         let network = &self.setup.network;
         let who = self.acting.map_or("a check or the script".to_owned(), |n| {
             format!("node {}", network.describe(n))
         });
         let (time, seed) = (show_micros(self.clock.now), network.seed());
-        let why = format!("{who} panicked at {time} with seed {seed}: {}", panic_text(panic));
+        let place = panic.location.as_ref().map_or(String::new(), |at| format!(" ({at})"));
+        let why = format!("{who} panicked at {time} with seed {seed}{place}: {}", panic.message);
+        if !self.is_halted() {
+            self.panic = Some(panic.identity());
+        }
         self.fail(NO_PANIC, why, self.acting);
     }
 
@@ -65,9 +65,4 @@ impl<P: Protocol> World<P> {
     pub(super) fn has_panicked(&self) -> bool {
         matches!(&self.halt, Some(Halt::Failed { check, .. }) if check == NO_PANIC)
     }
-}
-
-fn panic_text(panic: &(dyn Any + Send)) -> &str {
-    let formatted = panic.downcast_ref::<String>().map(String::as_str);
-    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
 }

@@ -33,7 +33,7 @@ use crate::fault::Injector;
 use crate::observe::{Counters, Recorder};
 use crate::schedule::Schedule;
 use crate::time::Micros;
-use crate::{Action, FaultId, Host, Judge, Link, Plan, Result, Script, Setup};
+use crate::{FaultId, Host, Judge, Link, Plan, Result, Script, Setup};
 use clock::Clock;
 use halt::Halt;
 use lookahead::Lookahead;
@@ -44,9 +44,14 @@ use verdict::Conclusion;
 #[derive_where(Debug)]
 pub(crate) enum Item<P: Protocol> {
     Message(Flight<P::Message>),
-    Timer { node: NodeIndex, serial: u64, timer: P::Timer },
+    Timer {
+        node: NodeIndex,
+        serial: u64,
+        timer: P::Timer,
+    },
     Start(NodeIndex),
-    Input(NodeIndex, Box<P::Input>),
+    /// With its place among the scenario's inputs, if it is one of them.
+    Input(NodeIndex, Box<(P::Input, Option<usize>)>),
 }
 
 /// A message on its way.
@@ -87,6 +92,7 @@ struct Seat<P> {
     rng: NodeRng,
     is_crashed: bool,
     was_started: bool,
+    has_handled_start: bool,
 }
 
 pub(crate) struct World<P: Protocol> {
@@ -117,6 +123,13 @@ pub(crate) struct World<P: Protocol> {
     has_begun: bool,
     halt: Option<Halt>,
     conclusion: Conclusion,
+    /// How the faults that have begun stand against the model, worked out when it is needed.
+    standing: std::cell::OnceCell<crate::Standing>,
+    /// The `always` checks that were not shown some output, each with the excuse.
+    skipped: BTreeMap<String, String>,
+    handled_inputs: Vec<bool>,
+    has_handled: bool,
+    panic: Option<String>,
 }
 
 impl<P: Protocol> World<P> {
@@ -145,6 +158,11 @@ impl<P: Protocol> World<P> {
             has_begun: false,
             halt: None,
             conclusion: Conclusion::default(),
+            standing: Default::default(),
+            skipped: BTreeMap::new(),
+            handled_inputs: Vec::new(),
+            has_handled: false,
+            panic: None,
         });
         world.populate();
         Ok(world)
@@ -174,6 +192,11 @@ impl<P: Protocol> World<P> {
     fn populate(&mut self) {
         let (experiment, network) = (self.plan.experiment(), &self.setup.network);
         self.clock = Clock::new(self.plan.scenario().max_events, network);
+        crate::panic::note_locations();
+        self.standing.take();
+        self.skipped.clear();
+        self.handled_inputs = vec![false; self.setup.inputs.len()];
+        (self.has_handled, self.panic) = (experiment.is_hosted(), None);
         self.script = experiment.fresh_script();
         self.judge = Judge::new(experiment);
         self.traffic.resize(network.links().len(), Traffic::default());
@@ -187,7 +210,8 @@ impl<P: Protocol> World<P> {
         }
         for at in 0..self.setup.inputs.len() {
             let (node, time) = self.setup.inputs[at];
-            self.enact(time, Action::Input(node, self.plan.inputs()[at].clone()));
+            let input = Box::new((self.plan.inputs()[at].clone(), Some(at)));
+            self.schedule.push(crate::time::micros(time), Item::Input(node, input));
         }
         self.guarded(|world| {
             let network = &world.setup.network;
@@ -202,6 +226,7 @@ impl<P: Protocol> World<P> {
                     rng: network.node_rng(node),
                     is_crashed: false,
                     was_started: false,
+                    has_handled_start: false,
                 });
             }
         });

@@ -67,7 +67,7 @@ impl<P: Protocol> World<P> {
         match action {
             Action::Start(node) => _ = self.schedule.push(time, Item::Start(node)),
             Action::Input(node, input) => {
-                _ = self.schedule.push(time, Item::Input(node, Box::new(input)))
+                _ = self.schedule.push(time, Item::Input(node, Box::new((input, None))))
             }
             Action::Fault(what, lasts) => {
                 let begins = if time == 0 {
@@ -113,7 +113,7 @@ impl<P: Protocol> World<P> {
                 world.injector.cut_short(id);
                 world.end_fault(id);
             }
-            world.setup.reconsider(world.injector.faults());
+            world.standing.take();
         });
     }
 
@@ -135,6 +135,7 @@ impl<P: Protocol> World<P> {
                 let mut cx = Context::new(world.setup.network.id(node), 0);
                 world.acting = Some(node);
                 world.clock.events += 1;
+                world.has_handled = true;
                 act(world.enter(node, &mut cx).as_mut(), &mut cx);
                 world.apply(node, &mut cx);
             }

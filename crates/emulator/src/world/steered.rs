@@ -113,7 +113,7 @@ impl<P: Protocol> Steered<P> {
         let item = self.waiting.swap_remove(matching.min()?.1);
         Some(match step {
             // Inputs cannot be compared, so any that waits for the node stands for the one given.
-            Step::Input(node, input) => Item::Input(node, Box::new(input.clone())),
+            Step::Input(node, input) => Item::Input(node, Box::new((input.clone(), None))),
             _ => item,
         })
     }

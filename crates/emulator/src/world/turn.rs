@@ -67,15 +67,23 @@ impl<P: Protocol> World<P> {
                 let seat = &mut self.seats[node.index()];
                 seat.was_started = true;
                 (!seat.is_crashed).then_some(())?;
+                (seat.has_handled_start, self.has_handled) = (true, true);
                 self.note(|| Happening::Start(node));
                 Event::Start
             }
             Item::Input(_, input) => {
                 cold_path();
-                (!self.seats[node.index()].is_crashed).then_some(())?;
+                let (input, place) = *input;
+                if self.is_stopped_by_crash(node) {
+                    self.counters.missed_inputs += 1;
+                    self.note(|| Happening::Missed(node, input));
+                    return None;
+                }
                 self.counters.inputs += 1;
-                self.note(|| Happening::Input(node, (*input).clone()));
-                Event::Input(*input)
+                self.has_handled = true;
+                place.into_iter().for_each(|place| self.handled_inputs[place] = true);
+                self.note(|| Happening::Input(node, input.clone()));
+                Event::Input(input)
             }
         })
     }
@@ -144,7 +152,17 @@ impl<P: Protocol> World<P> {
             outputs.push(Output::new(network, node, self.clock.now, output.clone()));
         }
         let observed = Observed { network, node, output: &output, inputs: self.counters.inputs };
-        let is_excused = |check: &str| self.setup.standing.excuse(check).is_some();
+        self.counters.outputs += 1;
+        let is_excused = |check: &str| {
+            let standing = || super::verdict::standing(&self.standing, &self.setup, &self.injector);
+            let excuse = self.setup.may_excuse(check).then(|| standing().excuse(check)).flatten();
+            if let Some(excuse) = excuse.filter(|_| !self.skipped.contains_key(check)) {
+                self.skipped.insert(check.to_owned(), excuse.to_owned());
+            }
+            // Its memory has a hole from here on.
+            self.skipped.contains_key(check)
+        };
+        self.acting = None;
         let verdict = self.judge.observe(self.plan.experiment(), &observed, is_excused);
         match verdict.map_err(|(check, why)| Halt::Failed {
             check: check.to_owned(),
@@ -154,6 +172,7 @@ impl<P: Protocol> World<P> {
             Ok(()) => _ = self.cue(Cue::Output(node, &output)),
             Err(halt) => self.stop(halt),
         }
+        self.acting = Some(node);
         self.last_outputs[node.index()] = Some(output);
         !self.is_halted()
     }

@@ -8,9 +8,24 @@ use serde_json::json;
 
 use super::{Halt, World};
 use crate::experiment::Rule;
+use crate::fault::Injector;
 use crate::{
-    End, Engine, Error, FaultId, FaultReport, Latency, Outcome, Pause, Report, Result, Scenario,
+    End, Engine, Error, FaultId, FaultReport, Gap, Inputs, Latency, Outcome, Pause, Placed, Report,
+    Result, Scenario, Setup, Standing, Untested, show_duration,
 };
+
+pub(super) fn standing<'a>(
+    known: &'a std::cell::OnceCell<Standing>,
+    setup: &Setup,
+    injector: &Injector,
+) -> &'a Standing {
+    known.get_or_init(|| setup.standing_of(begun(injector)))
+}
+
+fn begun(injector: &Injector) -> impl Iterator<Item = &Placed> {
+    let faults = (0..).map(FaultId).zip(injector.faults());
+    faults.filter(|&(id, _)| injector.layer(id).has_begun).map(|(_, placed)| placed)
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Conclusion {
@@ -52,6 +67,7 @@ impl<P: Protocol> World<P> {
             Some(Halt::Limit(_)) => End::Limit,
             Some(Halt::Failed { .. }) => End::Failed,
             _ if !self.conclusion.failed.is_empty() => End::Failed,
+            _ if !self.has_handled => End::Idle,
             _ if pause == Pause::Quiet => End::Quiet,
             _ => End::Until,
         };
@@ -71,8 +87,8 @@ impl<P: Protocol> World<P> {
         let (experiment, outcome) = (self.plan.experiment(), Outcome::new(self));
         conclusion.met.extend(experiment.sometimes_met(&outcome));
         if !self.is_halted() {
-            let verdicts =
-                experiment.judge_end(&outcome, |check| self.setup.standing.excuse(check).is_some());
+            let is_excused = |check: &str| experiment.excuse(check, self.standing()).is_some();
+            let verdicts = experiment.judge_end(&outcome, is_excused);
             conclusion.failed.extend(
                 verdicts.filter_map(|(name, verdict)| Some((name.to_owned(), verdict.err()?))),
             );
@@ -93,6 +109,74 @@ impl<P: Protocol> World<P> {
         &self.conclusion.met
     }
 
+    pub(crate) fn standing(&self) -> &Standing {
+        standing(&self.standing, &self.setup, &self.injector)
+    }
+
+    pub(super) fn begun_faults(&self) -> impl Iterator<Item = &Placed> {
+        begun(&self.injector)
+    }
+
+    pub(crate) fn panic(&self) -> Option<&str> {
+        self.panic.as_deref()
+    }
+
+    /// Why a check that has not failed cannot be said to hold, if it cannot.
+    pub(crate) fn why_not_judged(&self, check: &str) -> Option<&str> {
+        let experiment = self.plan.experiment();
+        let excuse = experiment.excuse(check, self.standing());
+        let is_reached = self.conclusion.is_judged || experiment.is_always(check);
+        (!self.has_handled)
+            .then_some("no node handled anything")
+            .or(self.skipped.get(check).map(String::as_str))
+            .or(excuse)
+            .or((!is_reached).then_some("the run did not reach its end"))
+    }
+
+    pub(crate) fn untested(&self) -> Untested {
+        let (experiment, scenario) = (self.plan.experiment(), self.plan.scenario());
+        let mut untested = Untested::default();
+        if experiment.check_names().next().is_none() {
+            untested.add(Gap::NoChecks, 0, "");
+        }
+        for (place, check) in experiment.check_names().enumerate() {
+            if self.failed_checks().any(|failed| failed == check) {
+            } else if self.why_not_judged(check).is_some() {
+                untested.add(Gap::NotJudged, place, check);
+            } else if self.counters.outputs == 0 && experiment.is_always(check) {
+                untested.add(Gap::NoOutput, place, check);
+            }
+        }
+        let drawn = scenario.faults.len()..self.setup.faults.len();
+        for (place, placed) in self.injector.faults().iter().enumerate() {
+            let layer = self.injector.layer(FaultId(place));
+            if layer.hit == 0 && placed.course.is_some() && !drawn.contains(&place) {
+                let gap = if layer.has_begun { Gap::HitNothing } else { Gap::NeverBegan };
+                untested.add(gap, place, &placed.fault);
+            }
+        }
+        if scenario.chaos && drawn.map(FaultId).all(|id| self.injector.layer(id).hit == 0) {
+            untested.add(Gap::ChaosHitNothing, 0, "");
+        }
+        if let Some((scale, until)) = self.setup.time_scale().zip(scenario.until)
+            && scenario.chaos
+            && scale > until / 2
+        {
+            untested.add(Gap::ChaosCutShort, 0, show_duration(scale));
+        }
+        for &(node, _) in self.setup.starts.iter().filter(|_| !self.has_panicked()) {
+            if !self.seats[node.index()].has_handled_start {
+                untested.add(Gap::StartNeverCame, node.index(), self.setup.network.describe(node));
+            }
+        }
+        for (place, input) in scenario.inputs.iter().enumerate() {
+            if !self.handled_inputs[place] {
+                untested.add(Gap::InputNeverCame, place, input);
+            }
+        }
+        untested
+    }
+
     fn depth(&self) -> u32 {
         self.seats.iter().map(|seat| seat.depth).max().unwrap_or(0)
     }
@@ -108,13 +192,10 @@ impl<P: Protocol> World<P> {
         for declared in &self.plan.experiment().checks {
             let name = &*declared.name;
             let failure = self.conclusion.failed.iter().find(|(failed, _)| failed == name);
-            checks.push(match (&declared.rule, self.setup.standing.excuse(name), failure) {
+            checks.push(match (&declared.rule, self.why_not_judged(name), failure) {
                 (Rule::Sometimes(_), ..) => continue,
-                (_, Some(reason), _) => check(name, None, Some(reason)),
                 (_, _, Some((_, why))) => check(name, Some(false), Some(why)),
-                (Rule::Finally(_), ..) if !self.conclusion.is_judged => {
-                    check(name, None, Some("the run did not reach its end"))
-                }
+                (_, Some(reason), _) => check(name, None, Some(reason)),
                 _ => check(name, Some(true), None),
             });
         }
@@ -162,7 +243,10 @@ impl<P: Protocol> World<P> {
             headline: self.ask(experiment.headline.as_deref(), end),
             faults: faults.collect(),
             checks: self.checks(),
-            outside_model: self.setup.standing.outside.clone(),
+            outside_model: self.standing().outside.clone(),
+            inputs: Inputs { handled: self.counters.inputs, missed: self.counters.missed_inputs },
+            untested: self.untested().lines(),
+            panic: self.panic.clone(),
             limit: match &self.halt {
                 Some(Halt::Limit(limit)) => Some(limit.clone()),
                 _ => None,

@@ -115,10 +115,14 @@ impl<P: Protocol> World<P> {
                 return verbs.into_iter().find(|&verb| self.injector.touch(link, verb));
             }
         }
-        self.seats[to.index()].is_crashed.then(|| {
-            self.crashes[&to].iter().for_each(|&crash| self.injector.count_hits(crash, 1));
-            Verb::Crash
-        })
+        self.is_stopped_by_crash(to).then_some(Verb::Crash)
+    }
+
+    /// Whether what reaches this node is lost. It counts the hit.
+    pub(super) fn is_stopped_by_crash(&mut self, node: NodeIndex) -> bool {
+        let crashes = self.crashes.get(&node);
+        crashes.into_iter().flatten().for_each(|&crash| self.injector.count_hits(crash, 1));
+        crashes.is_some()
     }
 
     #[inline(never)]

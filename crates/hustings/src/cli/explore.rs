@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
-use hustings_lab::{Explore, ExploreEnd, ExploreProgress, ExploreReport};
+use hustings_lab::{Explore, ExploreProgress, ExploreReport};
 
 use super::trace_file::TraceFile;
 use super::{ScenarioFlags, Status, Terminal, files};
@@ -30,6 +30,9 @@ pub(super) struct Flags {
     /// Write a counterexample as JSON Lines or, to a file that ends in .html, as the viewer
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Also fail if the search leaves something untested, such as a fault that hits nothing
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     pub(super) scenario: ScenarioFlags,
 }
@@ -49,6 +52,7 @@ pub(super) fn explore<P: Protocol>(
         search = search.max_states(states.get());
     }
     search = if flags.trace.is_some() { search.keep_trace() } else { search };
+    search = if flags.strict { search.strict() } else { search };
     let report = search.report()?;
     // This clears the progress.
     drop(search);
@@ -79,9 +83,5 @@ fn show(report: &ExploreReport, flags: &Flags, terminal: &Terminal) -> Result<St
         }
         (None, _) => {}
     }
-    Ok(match report.end {
-        ExploreEnd::Passed => Status::Pass,
-        ExploreEnd::Failed => Status::Failed,
-        ExploreEnd::Endless | ExploreEnd::Limit => Status::Unfinished,
-    })
+    Ok(Status::of(report.is_pass(), report.is_failure()))
 }

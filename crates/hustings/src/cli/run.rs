@@ -38,6 +38,9 @@ pub(super) struct Flags {
     /// Write a scenario file that replays this run
     #[arg(long, value_name = "FILE.toml")]
     save: Option<PathBuf>,
+    /// Also fail if the run leaves something untested, such as a fault that never began
+    #[arg(long)]
+    strict: bool,
     /// Keep a live cluster up, and read faults, starts and inputs from standard input
     #[arg(long)]
     console: bool,
@@ -99,6 +102,10 @@ pub(super) fn run<P: Protocol>(
     report.replay = terminal.replay(&report);
     terminal.show(&report)?;
     trace_file.map(TraceFile::complete).transpose()?;
+    if flags.strict && end.is_pass() && report.strict().is_err() {
+        terminal.say("FAILED: with --strict, what is untested fails the run");
+        return Ok(Status::Failed);
+    }
     Ok(end.into())
 }
 

@@ -32,6 +32,9 @@ pub(super) struct Flags {
     /// A name for the first series, then for the second, and so on. Repeatable
     #[arg(long, value_name = "TEXT")]
     label: Vec<String>,
+    /// Also fail if the runs leave something untested, such as a check that was never judged
+    #[arg(long)]
+    strict: bool,
     /// Write a plot
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
@@ -66,6 +69,7 @@ pub(super) fn scale(cli: &Cli, flags: &Flags, terminal: &Terminal) -> Result<Sta
         .engine(flags.engine)
         .interrupt(terminal.interrupted.clone())
         .progress(show_progress(terminal));
+    scale = if flags.strict { scale.strict() } else { scale };
     if let Some(jobs) = flags.jobs {
         scale = scale.jobs(jobs);
     }

@@ -28,7 +28,7 @@ pub(super) struct Flags {
     /// Run every seed, to count the failures and find the first of each check
     #[arg(long)]
     keep_going: bool,
-    /// Also fail if a check was never judged or never met, or a fault never hit
+    /// Also fail if the runs leave something untested, such as a fault that never hit
     #[arg(long)]
     strict: bool,
     /// Where to save each failure's scenario and trace. It is made only when a run fails

@@ -35,11 +35,7 @@ impl Status {
 
 impl From<End> for Status {
     fn from(end: End) -> Self {
-        match end {
-            End::Quiet | End::Until => Self::Pass,
-            End::Failed => Self::Failed,
-            End::Limit => Self::Unfinished,
-        }
+        Self::of(end.is_pass(), end == End::Failed)
     }
 }
 

@@ -6,7 +6,7 @@ use hustings_trace::Check;
 use super::endless::nearest_trap;
 use super::subject::{Deed, Stride};
 use super::walk::Walk;
-use super::{Counterexample, ExploreEnd, ExploreReport, Reached, Stop, Terms};
+use super::{Counterexample, Declared, ExploreEnd, ExploreReport, Reached, Stop, Terms};
 
 /// This many messages on one link suggest that they pile up without end.
 const PILE: usize = 8;
@@ -16,6 +16,10 @@ pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<Explore
     let found = walk.run().and_then(|()| nearest_trap(walk));
     let mut result = passed(walk, terms);
     let limit = match found {
+        Ok(None) if walk.space.seats.handled().next().is_none() => {
+            leave_open(&mut result, ExploreEnd::Idle, "no node handles anything");
+            return Ok(ExploreReport { complete: true, ..result });
+        }
         Ok(None) => return Ok(result),
         Ok(Some(trap)) => {
             let path = walk.path_to(trap);
@@ -48,10 +52,10 @@ pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<Explore
 /// The result if nothing is wrong.
 fn passed(walk: &Walk<'_>, terms: &Terms<'_>) -> ExploreReport {
     let Setup { network, faults, standing, .. } = terms.setup;
-    let check = |&name: &&str| {
+    let check = |&Declared { name, excuse, .. }: &Declared<'_>| {
         let unanswered = "it asks how many messages were sent, which a state does not record";
         let unanswered = walk.findings.unanswered.contains(name).then_some(unanswered);
-        let why = standing.excuse(name).or(unanswered).map(str::to_owned);
+        let why = excuse.or(unanswered).map(str::to_owned);
         Check { name: name.to_owned(), holds: why.is_none().then_some(true), why, node: None }
     };
     let is_marked = |name: &str| walk.space.seats.marked.contains(name);
@@ -75,6 +79,8 @@ fn passed(walk: &Walk<'_>, terms: &Terms<'_>) -> ExploreReport {
         outside_model: standing.outside.clone(),
         checks: terms.checks.iter().map(check).collect(),
         sometimes: sometimes.collect(),
+        untested: Vec::new(),
+        strict: terms.options.is_strict,
         limit: None,
         notes: walk.space.subject.has_drawn().then(|| draws.to_owned()).into_iter().collect(),
         counterexample: None,

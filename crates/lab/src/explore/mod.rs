@@ -18,6 +18,7 @@ mod space;
 mod states;
 mod subject;
 mod successors;
+mod untested;
 mod walk;
 
 use derive_where::derive_where;
@@ -99,6 +100,7 @@ impl<'a, P: Protocol> Explore<'a, P> {
             most_states: MOST_STATES,
             most_bytes: DEFAULT_BYTES,
             keeps_trace: false,
+            is_strict: false,
             interrupt: CancellationToken::new(),
             progress: Box::new(|_| {}),
         };
@@ -114,6 +116,12 @@ impl<'a, P: Protocol> Explore<'a, P> {
     /// Keeps the [trace](Counterexample::trace) of a counterexample.
     pub fn keep_trace(mut self) -> Self {
         self.options.keeps_trace = true;
+        self
+    }
+
+    /// Also fails if the search leaves something [untested](ExploreReport::untested).
+    pub fn strict(mut self) -> Self {
+        self.options.is_strict = true;
         self
     }
 
@@ -146,7 +154,16 @@ impl<'a, P: Protocol> Explore<'a, P> {
         let terms = Terms {
             protocol,
             setup: &setup,
-            checks: experiment.check_names().collect(),
+            scenario: plan.scenario(),
+            checks: experiment
+                .check_names()
+                .map(|name| Declared {
+                    name,
+                    is_always: experiment.is_always(name),
+                    excuse: experiment.excuse(name, &setup.standing),
+                })
+                .collect(),
+            ruled_out_paths: experiment.ruled_out_paths().collect(),
             sometimes: experiment.sometimes_names().collect(),
             marked_paths: experiment.marked_paths(),
             options: &self.options,
@@ -159,6 +176,7 @@ struct Options<'a> {
     most_states: u64,
     most_bytes: usize,
     keeps_trace: bool,
+    is_strict: bool,
     interrupt: CancellationToken,
     progress: Box<dyn Fn(ExploreProgress) + 'a>,
 }
@@ -167,10 +185,19 @@ struct Options<'a> {
 struct Terms<'a> {
     protocol: &'a str,
     setup: &'a Setup,
-    checks: Vec<&'a str>,
+    scenario: &'a Scenario,
+    checks: Vec<Declared<'a>>,
+    ruled_out_paths: Vec<&'static str>,
     sometimes: Vec<&'a str>,
     marked_paths: &'a [&'static str],
     options: &'a Options<'a>,
+}
+
+/// An `always` or `finally` check.
+struct Declared<'a> {
+    name: &'a str,
+    is_always: bool,
+    excuse: Option<&'a str>,
 }
 
 /// Why a walk does not go on.
@@ -193,7 +220,9 @@ impl From<Error> for Stop {
 
 /// Walks, and begins again each time that a check turns out to need a mark in the states.
 fn search(subject: &mut dyn Subject, terms: &Terms<'_>) -> Result<ExploreReport> {
-    let mut tracked = Vec::new();
+    let is_in_model = terms.setup.standing.outside.is_empty();
+    let ruled_out = terms.ruled_out_paths.iter().filter(|_| is_in_model);
+    let mut tracked: Vec<_> = ruled_out.map(|&path| path.to_owned()).collect();
     loop {
         let rare = terms.sometimes.iter().map(|name| Rare {
             name: (*name).to_owned(),
@@ -204,7 +233,10 @@ fn search(subject: &mut dyn Subject, terms: &Terms<'_>) -> Result<ExploreReport>
         let space = Space::new(subject, terms.setup, tracked.clone(), terms.options.most_bytes);
         let mut walk = Walk::new(space, findings, terms.options);
         match conclude::conclude(&mut walk, terms) {
-            Ok(found) => return Ok(found),
+            Ok(found) => {
+                let untested = untested::untested(&found, &walk.space.seats, terms).lines();
+                return Ok(ExploreReport { untested, ..found });
+            }
             Err(Stop::Untracked(path)) => tracked.push(path),
             Err(Stop::Refused(error)) => return Err(*error),
             Err(_) => unreachable!("every other stop has a result"),

@@ -40,6 +40,10 @@ pub struct ExploreReport {
     pub checks: Vec<Check>,
     /// Each `sometimes` check. One that is not met fails nothing.
     pub sometimes: Vec<Reached>,
+    /// What the search did not test, in words.
+    pub untested: Vec<String>,
+    /// Whether what is untested fails the search.
+    pub strict: bool,
     /// The limit that cut the search short, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<String>,
@@ -54,6 +58,7 @@ pub struct ExploreReport {
 /// How a search ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum ExploreEnd {
     /// Every state was visited, and every check holds.
     Passed,
@@ -61,6 +66,8 @@ pub enum ExploreEnd {
     Failed,
     /// Some run can never go quiet, so the `finally` checks cannot judge it. That is no pass.
     Endless,
+    /// No node handles anything. That is no pass.
+    Idle,
     /// It was cut short. That is no pass.
     Limit,
 }
@@ -93,9 +100,20 @@ impl ExploreReport {
         self.checks.iter().filter(|check| check.holds == Some(false))
     }
 
+    /// Whether every state was visited and passed and, if it is strict, nothing is untested.
+    pub fn is_pass(&self) -> bool {
+        self.end == ExploreEnd::Passed && !self.is_failure()
+    }
+
+    /// Whether something is wrong, rather than only unfinished.
+    pub fn is_failure(&self) -> bool {
+        let is_lax = self.strict && self.end == ExploreEnd::Passed && !self.untested.is_empty();
+        self.end == ExploreEnd::Failed || is_lax
+    }
+
     /// The report of a search that passed, or else an [`Error::NoPass`] with its text.
     pub fn into_result(self) -> Result<Self> {
-        if self.end == ExploreEnd::Passed { Ok(self) } else { Err(Error::NoPass(self.to_string())) }
+        if self.is_pass() { Ok(self) } else { Err(Error::NoPass(self.to_string())) }
     }
 
     /// The result in a line.
@@ -103,6 +121,10 @@ impl ExploreReport {
         match (self.end, self.failed_checks().next()) {
             (_, Some(Check { name, why, .. })) => {
                 format!("FAILED `{name}`: {}", why.as_deref().unwrap_or(""))
+            }
+            (ExploreEnd::Idle, _) => "IDLE, so no pass: no node handles anything".to_owned(),
+            _ if self.is_failure() => {
+                "FAILED: no check fails, but something is untested".to_owned()
             }
             (ExploreEnd::Limit, _) => {
                 format!("CUT SHORT, so no pass: {}", self.limit.as_deref().unwrap_or(""))
@@ -143,6 +165,7 @@ impl fmt::Display for ExploreReport {
             format!("{:<8}{name}", if *met { "met" } else { missed })
         };
         section(f, "sometimes", self.sometimes.iter().map(reached))?;
+        section(f, "UNTESTED", self.untested.iter().filter(|_| self.complete))?;
         section(f, "note", &self.notes)?;
         let Some(Counterexample { steps, last_events, .. }) = &self.counterexample else {
             return Ok(());

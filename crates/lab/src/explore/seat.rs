@@ -132,6 +132,12 @@ impl Seats {
         seat
     }
 
+    /// Each event that a running node has handled in any state, in no useful order.
+    pub(super) fn handled(&self) -> impl Iterator<Item = (NodeIndex, Stimulus)> {
+        let turns = self.turns.keys().map(|&(seat, stimulus)| (&self.all[seat], stimulus));
+        turns.filter(|(seat, _)| !seat.is_crashed).map(|(seat, stimulus)| (seat.node, stimulus))
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.all.bytes() + map_bytes(&self.turns) + size_of_val(&self.effects[..])
     }

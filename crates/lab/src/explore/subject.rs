@@ -114,7 +114,7 @@ impl<'a, P: Protocol> Typed<'a, P> {
     }
 
     fn is_excused(&self, check: &str) -> bool {
-        self.setup.standing.excuse(check).is_some()
+        self.plan.experiment().excuse(check, &self.setup.standing).is_some()
     }
 
     fn take(&self, run: &mut Steered<P>, Stride { deed, fates }: &Stride) -> bool {
@@ -260,6 +260,10 @@ impl<P: Protocol> Ending<P> for TypedEnd<'_, P> {
 
     fn inputs(&self) -> u64 {
         self.1.inputs
+    }
+
+    fn had_faults(&self) -> bool {
+        !self.0.setup.faults.is_empty() || self.1.seats.iter().any(|seat| seat.is_crashed)
     }
 
     fn sent(&self) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use hustings_emulator::{End, Report};
+use hustings_emulator::{End, Gap, Report, Untested};
 
 use super::{Cost, Problem, Row};
 use crate::pool::Tally;
@@ -20,6 +20,10 @@ pub(super) struct Costs {
     failed: Option<(Report, String)>,
     /// The first run that cost more than its bound, and why.
     over: Option<(Report, String)>,
+    /// The first run in which no node handled anything, and how many there were.
+    idle: Option<(Report, String)>,
+    idle_runs: u64,
+    untested: Option<Untested>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +48,9 @@ impl Costs {
             depth: self.depth.merge(other.depth),
             failed: first(self.failed, other.failed),
             over: first(self.over, other.over),
+            idle: first(self.idle, other.idle),
+            idle_runs: self.idle_runs + other.idle_runs,
+            untested: Untested::by_both(self.untested, other.untested),
         }
     }
 
@@ -58,8 +65,13 @@ impl Costs {
         Row { series: series.to_owned(), size, nodes, links, runs, messages, depth }
     }
 
+    pub(super) fn untested(&self) -> Vec<String> {
+        self.untested.as_ref().map(Untested::lines).unwrap_or_default()
+    }
+
     pub(super) fn problem(&self, series: &str, size: u64) -> Option<Problem> {
-        let (mut run, why) = self.failed.as_ref().or(self.over.as_ref())?.clone();
+        let idle = self.idle.as_ref().filter(|_| self.idle_runs == self.runs);
+        let (mut run, why) = self.failed.as_ref().or(self.over.as_ref()).or(idle)?.clone();
         run.replay = rust::replay(&run);
         Some(Problem { series: series.to_owned(), size, seed: run.seed, why, run })
     }
@@ -68,20 +80,20 @@ impl Costs {
 impl Tally for Costs {
     fn note(&mut self, run: &dyn AnyRun, end: End) -> ControlFlow<()> {
         let report = run.report(end);
-        if !end.is_pass() {
-            let why = match report.failed_checks().next() {
-                Some(check) => {
-                    format!("`{}` fails: {}", check.name, check.why.as_deref().unwrap_or(""))
-                }
-                None => {
-                    format!("it is stopped at a limit: {}", report.limit.as_deref().unwrap_or(""))
-                }
-            };
-            self.failed = Some((report, why));
+        if end == End::Idle {
+            self.idle_runs += 1;
+            self.idle.get_or_insert_with(|| (report.clone(), report.cause()));
+        } else if !end.is_pass() {
+            self.failed = Some((report.clone(), report.cause()));
             return ControlFlow::Break(());
         }
         (self.runs, self.nodes, self.links) = (self.runs + 1, report.nodes, report.links);
-        let bounds = run.bounds();
+        let (bounds, mut untested) = (run.bounds(), run.untested());
+        if bounds.is_none() {
+            untested.add(Gap::NoBounds, 0, "");
+        }
+        self.untested = Untested::by_both(self.untested.take(), Some(untested));
+        let bounds = bounds.unwrap_or_default();
         let messages = self.messages.note("messages", report.messages.sent, bounds.messages);
         let depth = self.depth.note("depth", report.depth.into(), bounds.depth);
         if let Some(why) = messages.or(depth) {

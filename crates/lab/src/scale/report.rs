@@ -18,6 +18,10 @@ pub struct ScaleReport {
     pub problems: Vec<Problem>,
     /// Whether it was interrupted before its last run.
     pub interrupted: bool,
+    /// What no run of a row tested, in words.
+    pub untested: Vec<String>,
+    /// Whether what is untested fails the measurement.
+    pub strict: bool,
 }
 
 /// One series at one size.
@@ -70,12 +74,13 @@ pub struct Problem {
 impl ScaleReport {
     /// Whether every run was made, passed and stayed within its bounds.
     pub fn is_pass(&self) -> bool {
-        self.problems.is_empty() && !self.interrupted
+        self.problems.is_empty() && !self.interrupted && !self.is_failure()
     }
 
     /// Whether something is wrong, rather than only unfinished.
     pub fn is_failure(&self) -> bool {
-        self.problems.iter().any(|problem| problem.run.end != End::Limit)
+        let is_wrong = |problem: &Problem| !matches!(problem.run.end, End::Limit | End::Idle);
+        self.problems.iter().any(is_wrong) || (self.strict && !self.untested.is_empty())
     }
 
     /// The report if it is a pass, or else an [`Error::NoPass`] with its text.
@@ -103,6 +108,7 @@ impl ScaleReport {
             () if self.is_failure() => "FAILED",
             () if self.interrupted => "INTERRUPTED, so no pass",
             () if !self.is_pass() => "STOPPED, so no pass",
+            () if !self.untested.is_empty() => "no run failed, but something is untested",
             () if costs.all(|cost| cost.bound.is_none()) => {
                 "ok: every run passed; no bound is claimed"
             }
@@ -158,6 +164,7 @@ impl fmt::Display for ScaleReport {
             writeln!(f)?;
         }
         section(f, "result", [self.verdict()])?;
+        section(f, "UNTESTED", &self.untested)?;
         for Problem { series, size, seed, why, run } in &self.problems {
             writeln!(f, "\n{series} at size {size}, seed {seed}")?;
             section(f, "why", [why])?;

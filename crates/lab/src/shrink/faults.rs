@@ -130,7 +130,7 @@ impl Shrinker<'_> {
                     break;
                 }
             }
-            for what in plainer(&fault) {
+            for what in plainer(&fault, self.best.scenario.until) {
                 if self.change(at, Tries::One, |fault| fault.what = what) {
                     break;
                 }
@@ -164,15 +164,19 @@ fn earlier_beginnings(begins: &Begins) -> Vec<Begins> {
     }
 }
 
-/// A shorter delay, or certainty in place of chance. A loss that never ends keeps its chance: made
-/// certain it would be a dead link, which stalls protocols that have no bug.
-fn plainer(fault: &Fault) -> Vec<What> {
+/// A shorter delay, or certainty in place of chance. A loss that leaves no time to recover keeps its
+/// chance: made certain it would be a dead link, which stalls protocols that have no bug.
+fn plainer(fault: &Fault, until: Option<Duration>) -> Vec<What> {
+    let begins = if let Begins::At(time) = fault.begins { time } else { Duration::ZERO };
+    let ends_early = |lasts| until.is_none_or(|until| begins + lasts <= until / 2);
     match fault.what.clone() {
         What::Delay(by, links) => {
             round_times_below(by).map(|by| What::Delay(by, links.clone())).collect()
         }
         What::Duplicate(..100.0, links) => vec![What::Duplicate(100.0, links)],
-        What::Lose(..100.0, links) if fault.lasts.is_some() => vec![What::Lose(100.0, links)],
+        What::Lose(..100.0, links) if fault.lasts.is_some_and(ends_early) => {
+            vec![What::Lose(100.0, links)]
+        }
         _ => Vec::new(),
     }
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use hustings_emulator::{End, Engine, NO_PANIC, Report, Scenario, Setup};
+use hustings_emulator::{End, Engine, Scenario, Setup};
 
 use super::Task;
 use crate::subject::{AnyRun, Runner};
@@ -162,17 +162,8 @@ impl<'a> Search<'a> {
         self.spend(run.events());
         matches!(end, Ok(Some(End::Failed)))
             && run.failed_checks().contains(&self.task.check)
-            && (self.task.check != NO_PANIC
-                || gist_of_panic(&run.report(End::Failed)) == gist_of_panic(self.task.failing))
+            && run.panic() == self.task.failing.panic.as_deref()
     }
-}
-
-/// Every panic fails the same check. The first words of its text, less any numbers, tell
-/// them apart.
-fn gist_of_panic(report: &Report) -> Option<String> {
-    let why = report.failed_checks().find(|check| check.name == NO_PANIC)?.why.as_ref()?;
-    let text = why.split_once(" with seed ")?.1.lines().next()?;
-    Some(text.chars().filter(|letter| letter.is_alphabetic()).take(20).collect())
 }
 
 impl Case {

@@ -10,7 +10,17 @@ use super::{Shrinker, Tries, moments_before};
 const MOST_HASTENED: usize = 32;
 
 impl Shrinker<'_> {
+    /// Whether the sweep left it to the seed who starts. If not, the protocol may need each of its
+    /// starters, and without one it could fail the same check for another reason.
+    pub(super) fn may_vary_starts(&self) -> bool {
+        let swept = self.search.task.swept;
+        swept.start.as_ref().map_or(swept.chaos, |starts| *starts == Starts::Random)
+    }
+
     pub(super) fn drop_starts(&mut self) {
+        if !self.may_vary_starts() {
+            return;
+        }
         self.thin(self.starts(), |shrinker, rest| {
             let starts = Some(Starts::List(rest.to_vec()));
             !rest.is_empty() && shrinker.attempt(Tries::Some, |scenario| scenario.start = starts)
@@ -26,7 +36,8 @@ impl Shrinker<'_> {
     }
 
     pub(super) fn hasten_stimuli(&mut self) {
-        for at in 0..self.best.setup.starts.len().min(MOST_HASTENED) {
+        let starts = if self.may_vary_starts() { self.best.setup.starts.len() } else { 0 };
+        for at in 0..starts.min(MOST_HASTENED) {
             let mut starts = self.starts();
             let Some(&(_, time)) = starts.get(at) else { break };
             moments_before(time).any(|time| {
@@ -54,6 +65,9 @@ impl Shrinker<'_> {
 
     /// Names the starters that were drawn, unless the experiment's own do as well.
     pub(super) fn settle_starts(&mut self) {
+        if !self.may_vary_starts() {
+            return;
+        }
         if self.best.scenario.start == Some(Starts::Random) {
             let starts = Some(Starts::List(self.starts()));
             self.attempt(Tries::One, |scenario| scenario.start = starts);

@@ -35,7 +35,8 @@ impl Shrinker<'_> {
             scenario
         };
         let same = on(&self.best.scenario);
-        let mut candidates = vec![folded(same.clone()), folded(loosened(same))];
+        let mut candidates =
+            vec![folded(same.clone()), folded(loosened(same, self.may_vary_starts()))];
         if self.search.task.swept.chaos {
             candidates.push(folded(on(self.search.task.swept)));
         }
@@ -99,15 +100,16 @@ fn fit_counts(scenario: &mut Scenario, topology: &Topology) {
     }
 }
 
-/// Leaves it to the seed where the faults fall and who starts.
-fn loosened(mut scenario: Scenario) -> Scenario {
+/// Leaves it to the seed where the faults fall, and perhaps who starts.
+fn loosened(mut scenario: Scenario, varies_starts: bool) -> Scenario {
     for (draw, fault) in (0..).zip(&mut scenario.faults) {
         if let Some(Links::Between(..) | Links::OneWay(..)) = fault.what.links() {
             set_links(fault, Links::Random(1));
             fault.draw = Some(draw);
         }
     }
-    if matches!(&scenario.start, Some(Starts::List(starts)) if !starts.is_empty()) {
+    if varies_starts && matches!(&scenario.start, Some(Starts::List(starts)) if !starts.is_empty())
+    {
         scenario.start = Some(Starts::Random);
     }
     scenario

@@ -1,17 +1,13 @@
 //! Saving a failure. An earlier file is never replaced by another story, so none being read can be.
 
-use std::fs::{self, File};
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use hustings_emulator::{Error, Result, Scenario};
 use hustings_topology::Spec;
 
-use super::failure::Inquiry;
-use super::replay::Replay;
-use super::{Failure, Repeat};
+use super::failure::Failure;
 
-/// A trace takes a few hundred bytes for each event.
-const LONGEST_TRACED: u64 = 1_000_000;
 const LONGEST_NAME: usize = 40;
 
 /// Finds before the first run what would keep the folder from being made.
@@ -26,16 +22,12 @@ pub(super) fn check_folder(folder: &Path) -> Result<()> {
     }
 }
 
-pub(super) fn save(
-    failure: &mut Failure,
-    folder: &Path,
-    events: u64,
-    inquiry: &Inquiry<'_>,
-) -> Result<()> {
+/// Gives the file's path. The same with `.jsonl` is free for its trace.
+pub(super) fn save_scenario(failure: &Failure, folder: &Path) -> Result<PathBuf> {
     fs::create_dir_all(folder).map_err(Error::io(format_args!("make {}", folder.display())))?;
     let scenario = &failure.smallest.scenario;
     let stem = [&failure.smallest.protocol, &failure.check].map(|name| safe(name)).join("-");
-    let [path, trace] = (1..)
+    let [path, _] = (1..)
         .map(|copy| if copy == 1 { String::new() } else { format!("-{copy}") })
         .map(|copy| format!("{stem}-seed{}{copy}", failure.seed))
         .map(|name| ["toml", "jsonl"].map(|extension| folder.join(&name).with_extension(extension)))
@@ -44,17 +36,7 @@ pub(super) fn save(
     if !path.exists() {
         scenario.save(&path)?;
     }
-    failure.scenario = Some(path);
-    if failure.repeat != Repeat::Same {
-        return Ok(());
-    } else if events > LONGEST_TRACED {
-        return Err(Error::invalid(format_args!("no trace is saved of a run of {events} events")));
-    }
-    let file =
-        File::create(&trace).map_err(Error::io(format_args!("write {}", trace.display())))?;
-    Replay { inquiry, scenario }.trace(file, events)?;
-    failure.trace = Some(trace);
-    Ok(())
+    Ok(path)
 }
 
 /// Whether an earlier sweep saved the same scenario there.

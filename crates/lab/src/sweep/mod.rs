@@ -2,6 +2,8 @@
 
 mod failure;
 mod files;
+mod inquiry;
+mod recheck;
 mod replay;
 mod report;
 mod tally;
@@ -13,13 +15,14 @@ use hustings_emulator::{Engine, Experiment, Result, Scenario};
 use hustings_protocol::Protocol;
 use tokio_util::sync::CancellationToken;
 
-pub use failure::{Failure, Repeat};
+pub use failure::Failure;
+pub use replay::Repeat;
 pub use report::{Count, SweepReport};
 
 use crate::pool::{Pool, Seeds};
 use crate::shrink::Budget;
 use crate::subject::Subject;
-use failure::Inquiry;
+use inquiry::Inquiry;
 use tally::Counts;
 
 /// Runs a scenario with `runs` seeds from its own, on every core, and fails unless all of
@@ -169,13 +172,13 @@ impl<'a> Sweep<'a> {
         self.out.as_deref().map(files::check_folder).transpose()?;
         let plan = self.subject.plan(&self.scenario)?;
         (self.progress)(Progress::Begin(seeds.count));
-        let blank = Counts::new(&*plan, self.keeps_going);
+        let blank = Counts::new(&*plan, seeds, self.keeps_going, &self.pool.interrupt);
         let ran = |runs| (self.progress)(Progress::Ran(runs));
         let shares = self.pool.run(&*plan, seeds, &blank, &ran)?;
         let mut counts = shares.into_iter().fold(blank, Counts::merge);
         let is_interrupted = self.pool.interrupt.is_cancelled();
         if !self.keeps_going && !is_interrupted {
-            counts.forget_all_after_the_first_finding(seeds.first);
+            counts.forget_all_after_the_first_finding();
         }
 
         let mut report = counts.report(&*plan, seeds, self.pool.engine, self.is_strict);

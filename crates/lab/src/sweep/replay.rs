@@ -3,23 +3,68 @@
 use std::io::{self, Write};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use hustings_emulator::{End, Engine, Pause, Report, Result, Scenario};
+use hustings_emulator::{End, Pause, Report, Result, counted};
+use serde::Serialize;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
-use super::Repeat;
-use super::failure::Inquiry;
 use crate::subject::{AnyRun, SLICE};
 
 /// How many pairs of replays may look for a difference that shows only now and then.
-pub(super) const REPLAYS: u64 = 8;
+const REPLAYS: u64 = 8;
 /// No more pairs are begun once they have had this many events.
 const PATIENCE: u64 = 100_000;
 /// After an interrupt, a run of up to this many events is still replayed.
 const BRIEF: u64 = 1 << 16;
 
+/// What came of running a seed again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repeat {
+    /// It failed in the same way.
+    Same,
+    /// Two replays differ, so a handler is not deterministic.
+    Differs {
+        /// The first line at which their traces differ, from 1.
+        line: u64,
+        /// That line in each.
+        events: [String; 2],
+    },
+    /// The replays agree with each other, but not with the run of the sweep.
+    Gone,
+    /// It was not run again: the run was live, or the sweep was interrupted.
+    Untried,
+}
+
+impl Repeat {
+    pub(super) fn lines(&self) -> Vec<String> {
+        let mut lines = match self {
+            Self::Same | Self::Untried => return Vec::new(),
+            Self::Differs { line, events: [one, other] } => vec![
+                format!(
+                    "a handler is not deterministic: two replays differ at line {line} of the trace"
+                ),
+                format!("  {one}"),
+                format!("  {other}"),
+            ],
+            Self::Gone => vec![format!(
+                "a handler or a check is not deterministic: {} of the seed ended otherwise",
+                counted(2 * REPLAYS, "replay")
+            )],
+        };
+        lines.push(
+            "look for the order of a HashMap, a clock, a static, or random numbers from \
+             outside `cx`"
+                .to_owned(),
+        );
+        lines
+    }
+}
+
 pub(super) struct Replay<'a> {
-    pub(super) inquiry: &'a Inquiry<'a>,
-    pub(super) scenario: &'a Scenario,
+    /// Makes the run anew.
+    pub(super) begin: &'a dyn Fn() -> Result<Box<dyn AnyRun>>,
+    pub(super) interrupt: &'a CancellationToken,
 }
 
 impl Replay<'_> {
@@ -37,10 +82,13 @@ impl Replay<'_> {
         run.complete(|so_far| self.gives_up(so_far, events)).map(drop)
     }
 
-    /// Holds replays against each other, and against the run that failed `check` after `events`.
-    pub(super) fn compare(&self, check: &str, events: u64) -> Result<Repeat> {
-        let is_same =
-            |run: &dyn AnyRun| run.events() == events && run.failed_checks().contains(&check);
+    /// Holds replays of up to `events` against each other, and asks of each whether it ended as
+    /// the first run did.
+    pub(super) fn compare(
+        &self,
+        events: u64,
+        is_same: &dyn Fn(&dyn AnyRun) -> bool,
+    ) -> Result<Repeat> {
         let mut verdict = Repeat::Same;
         for pair in 0..REPLAYS {
             if verdict == Repeat::Same && pair.saturating_mul(events) > PATIENCE {
@@ -59,7 +107,7 @@ impl Replay<'_> {
                 }
             }
         }
-        Ok(if self.inquiry.interrupt.is_cancelled() { Repeat::Untried } else { verdict })
+        Ok(if self.interrupt.is_cancelled() { Repeat::Untried } else { verdict })
     }
 
     /// Both go a slice at a time, so that neither trace is ever held whole. `None` if they agree.
@@ -69,7 +117,7 @@ impl Replay<'_> {
             let [one, other] = sides.each_mut().map(|side| side.next_line(events));
             line += 1;
             match [one?, other?] {
-                _ if line % SLICE == 0 && self.inquiry.interrupt.is_cancelled() => {
+                _ if line % SLICE == 0 && self.interrupt.is_cancelled() => {
                     return Ok(Some(Repeat::Untried));
                 }
                 [None, None] => return Ok(None),
@@ -89,17 +137,32 @@ impl Replay<'_> {
     }
 
     fn begin(&self) -> Result<Box<dyn AnyRun>> {
-        self.inquiry.subject.plan(self.scenario)?.run(self.scenario.seed, Engine::Direct)
+        (self.begin)()
     }
 
     fn gives_up(&self, so_far: u64, events: u64) -> bool {
-        so_far > events || (events > BRIEF && self.inquiry.interrupt.is_cancelled())
+        so_far > events || (events > BRIEF && self.interrupt.is_cancelled())
     }
 }
 
-/// A map in a message may be written in any order.
+/// A map or a set in a message may be written in any order. If its order matters to the run, a
+/// later line shows that.
 fn say_the_same(one: &str, other: &str) -> bool {
-    let value = |line| serde_json::from_str::<Value>(line).ok();
+    fn sorted(value: Value) -> Value {
+        match value {
+            Value::Array(items) => {
+                let mut items: Vec<_> = items.into_iter().map(sorted).collect();
+                items.sort_by_cached_key(Value::to_string);
+                items.into()
+            }
+            Value::Object(mut fields) => {
+                fields.sort_keys();
+                fields.into_iter().map(|(key, value)| (key, sorted(value))).collect()
+            }
+            plain => plain,
+        }
+    }
+    let value = |line| serde_json::from_str(line).ok().map(sorted);
     one == other || value(one).is_some_and(|one| Some(one) == value(other))
 }
 

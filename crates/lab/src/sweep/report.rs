@@ -5,8 +5,7 @@ use std::fmt;
 use hustings_emulator::{Engine, Error, Report, Result, counted, section};
 use serde::Serialize;
 
-use super::Failure;
-use super::failure::last_events;
+use super::failure::Failure;
 
 /// What a sweep found. Unless it was interrupted or live, it is the same on any number of threads.
 ///
@@ -27,6 +26,9 @@ pub struct SweepReport {
     pub planned: u64,
     /// How many were made.
     pub runs: u64,
+    /// In how many no node handled anything, as when chaos crashes the only starter. Those neither
+    /// pass nor fail, and a sweep of nothing else is no pass.
+    pub idle: u64,
     /// In how many a check failed or a handler panicked.
     pub failed: u64,
     /// How many were stopped at a limit.
@@ -37,7 +39,7 @@ pub struct SweepReport {
     pub failures: Vec<Failure>,
     /// The first run that was stopped at a limit.
     pub first_stopped: Option<Report>,
-    /// For each `always` and `finally` check, the runs in which no fault excused it.
+    /// For each `always` and `finally` check, the runs that judged it.
     pub judged: Vec<Count>,
     /// For each `sometimes` check, the runs that met it.
     pub sometimes: Vec<Count>,
@@ -47,7 +49,7 @@ pub struct SweepReport {
     pub chaos_hit: Option<u64>,
     /// The runs with a fault outside the model.
     pub outside_model: u64,
-    /// A check that was never judged or never met, and a fault that never hit, each in words.
+    /// What no run tested, in words.
     pub untested: Vec<String>,
     /// Whether what is untested fails the sweep.
     pub strict: bool,
@@ -78,7 +80,7 @@ impl Count {
 impl SweepReport {
     /// Whether every run was made and passed and, if it is strict, nothing is untested.
     pub fn is_pass(&self) -> bool {
-        !self.is_failure() && self.stopped == 0 && !self.interrupted
+        !self.is_failure() && self.stopped == 0 && !self.interrupted && self.idle < self.runs
     }
 
     /// Whether something is wrong, rather than only unfinished.
@@ -92,30 +94,21 @@ impl SweepReport {
         if self.is_pass() { Ok(self) } else { Err(Error::NoPass(self.to_string())) }
     }
 
-    pub(super) fn find_untested(&self) -> Vec<String> {
-        let never = |counts: &[Count], what: &str| {
-            let never = counts.iter().filter(|count| count.runs == 0);
-            never.map(|count| format!("`{}` {what}", count.name)).collect::<Vec<_>>()
-        };
-        let chaos = (self.chaos_hit == Some(0)).then(|| "no fault of chaos ever hit".to_owned());
-        [
-            never(&self.judged, "was excused in every run"),
-            never(&self.sometimes, "was met in no run"),
-            never(&self.faults, "never hit a message"),
-            Vec::from_iter(chaos),
-        ]
-        .concat()
-    }
-
     fn verdict(&self) -> String {
-        let runs = counted(self.runs, "run");
+        let [runs, passed] = [self.runs, self.runs - self.idle].map(|runs| counted(runs, "run"));
         let stopped = format!("{} stopped at a limit", self.stopped);
         match (self.failed, self.stopped) {
-            (0, 0) if self.interrupted => format!("{runs} passed"),
-            (0, 0) if self.is_failure() => {
-                format!("FAILED: {runs} passed, but left something untested")
+            (0, 0) if self.interrupted => format!("{passed} passed"),
+            (0, 0) if self.idle == self.runs => {
+                format!("IDLE, so no pass: in {runs}, no node handled anything")
             }
-            (0, 0) => format!("ok: {runs} passed"),
+            (0, 0) if self.is_failure() => {
+                format!("FAILED: {passed} passed, but left something untested")
+            }
+            (0, 0) if self.idle > 0 => {
+                format!("ok: {passed} passed, and in {} no node handled anything", self.idle)
+            }
+            (0, 0) => format!("ok: {passed} passed"),
             (0, _) => format!("STOPPED, so no pass: of {runs}, {stopped}"),
             (failed, 0) => format!("FAILED: {failed} of {runs}"),
             (failed, _) => format!("FAILED: {failed} of {runs}, and {stopped}"),
@@ -163,7 +156,7 @@ impl fmt::Display for SweepReport {
         if let Some(report) = &self.first_stopped {
             writeln!(f, "\nseed {} is stopped at a limit", report.seed)?;
             section(f, "why", &report.limit)?;
-            last_events(f, report)?;
+            section(f, "ends with", &report.last_events)?;
             section(f, "replay", [&report.replay])?;
         }
         Ok(())

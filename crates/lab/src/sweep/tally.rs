@@ -2,26 +2,40 @@
 
 use std::ops::ControlFlow;
 
-use hustings_emulator::{End, Engine, Report};
+use hustings_emulator::{End, Engine, Gap, Report, Result, Untested};
+use tokio_util::sync::CancellationToken;
 
-use super::{Count, SweepReport};
+use super::recheck::{DETERMINISM, recheck};
+use super::replay::Repeat;
+use super::report::{Count, SweepReport};
 use crate::pool::{Seeds, Tally};
-use crate::subject::{AnyPlan, AnyRun};
+use crate::subject::{AnyPlan, AnyRun, Runner};
 
 /// A run that did not pass.
 #[derive(Clone)]
 pub(super) struct Finding {
     pub(super) report: Report,
     pub(super) events: u64,
+    /// What is known so far of running it again.
+    pub(super) repeat: Repeat,
+}
+
+impl Finding {
+    fn of(run: &dyn AnyRun, end: End) -> Self {
+        Self { report: run.report(end), events: run.events(), repeat: Repeat::Untried }
+    }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Counts {
     keeps_going: bool,
+    first_seed: u64,
+    interrupt: CancellationToken,
     runs: u64,
+    idle: u64,
     failed: u64,
     stopped: u64,
-    /// The first failure of each check, lowest seed first.
+    /// The first failure of each check, and of each place that panics, lowest seed first.
     pub(super) failures: Vec<(String, Finding)>,
     pub(super) first_stopped: Option<Finding>,
     /// `None` once it has been forgotten.
@@ -31,7 +45,9 @@ pub(super) struct Counts {
 /// In how many runs each thing happened.
 #[derive(Clone)]
 struct Coverage {
-    excused: Vec<(String, u64)>,
+    /// `None` before the first run.
+    untested: Option<Untested>,
+    unjudged: Vec<(String, u64)>,
     sometimes: Vec<u64>,
     /// For each of the scenario's own faults.
     hits: Vec<u64>,
@@ -40,39 +56,47 @@ struct Coverage {
 }
 
 impl Counts {
-    pub(super) fn new(plan: &dyn AnyPlan, keeps_going: bool) -> Self {
+    pub(super) fn new(
+        plan: &dyn AnyPlan,
+        seeds: Seeds,
+        keeps_going: bool,
+        interrupt: &CancellationToken,
+    ) -> Self {
         let coverage = Coverage {
-            excused: plan.check_names().into_iter().map(|name| (name.to_owned(), 0)).collect(),
+            untested: None,
+            unjudged: plan.check_names().into_iter().map(|name| (name.to_owned(), 0)).collect(),
             sometimes: vec![0; plan.sometimes_names().len()],
             hits: vec![0; plan.scenario().faults.len()],
             chaos_hits: 0,
             outside_model: 0,
         };
-        Self { keeps_going, coverage: Some(coverage), ..Self::default() }
+        let (first_seed, interrupt) = (seeds.first, interrupt.clone());
+        Self { keeps_going, first_seed, interrupt, coverage: Some(coverage), ..Self::default() }
     }
 
     pub(super) fn merge(mut self, other: Self) -> Self {
         self.runs += other.runs;
+        self.idle += other.idle;
         self.failed += other.failed;
         self.stopped += other.stopped;
         let mut failures = [std::mem::take(&mut self.failures), other.failures].concat();
         failures.sort_by_key(|(_, finding)| finding.report.seed);
         for (check, finding) in failures {
-            self.keep_if_first(&check, || finding);
+            self.keep_if_first(&check, finding.report.panic.clone().as_deref(), || finding);
         }
         let stopped = self.first_stopped.into_iter().chain(other.first_stopped);
         self.first_stopped = stopped.min_by_key(|finding| finding.report.seed);
-        self.coverage = self.coverage.zip(other.coverage).map(|(own, other)| own.merge(&other));
+        self.coverage = self.coverage.zip(other.coverage).map(|(own, other)| own.merge(other));
         self
     }
 
     /// How far the other workers had come by then is chance, so none of that may show.
-    pub(super) fn forget_all_after_the_first_finding(&mut self, first_seed: u64) {
+    pub(super) fn forget_all_after_the_first_finding(&mut self) {
         let findings = self.failures.iter().map(|(_, finding)| finding).chain(&self.first_stopped);
         let Some(seed) = findings.map(|finding| finding.report.seed).min() else { return };
         self.failures.retain(|(_, finding)| finding.report.seed == seed);
         self.first_stopped.take_if(|finding| finding.report.seed != seed);
-        self.runs = seed - first_seed + 1;
+        (self.runs, self.idle) = (seed - self.first_seed + 1, 0);
         self.stopped = self.first_stopped.is_some().into();
         self.failed = 1 - self.stopped;
         self.coverage = None;
@@ -94,60 +118,99 @@ impl Counts {
             first_seed: seeds.first,
             planned: seeds.count,
             runs: self.runs,
+            idle: self.idle,
             failed: self.failed,
             stopped: self.stopped,
             strict,
             ..SweepReport::default()
         };
         if let Some(coverage) = self.coverage.as_ref().filter(|_| self.runs > 0) {
-            let judged = coverage.excused.iter().map(|(_, excused)| self.runs - excused);
+            let judged = coverage.unjudged.iter().map(|(_, unjudged)| self.runs - unjudged);
             report.judged = Count::each(plan.check_names(), judged);
             report.sometimes = Count::each(plan.sometimes_names(), coverage.sometimes.clone());
             report.faults = Count::each(&scenario.faults, coverage.hits.clone());
             report.chaos_hit = scenario.chaos.then_some(coverage.chaos_hits);
             report.outside_model = coverage.outside_model;
-            report.untested = report.find_untested();
+            let mut untested = coverage.untested.clone().unwrap_or_default();
+            for (place, check) in report.sometimes.iter().enumerate() {
+                if check.runs == 0 {
+                    untested.add(Gap::NeverMet, place, &check.name);
+                }
+            }
+            report.untested = untested.lines();
         }
         report
     }
 
-    fn keep_if_first(&mut self, check: &str, finding: impl FnOnce() -> Finding) {
-        if self.failures.iter().all(|(known, _)| known != check) {
+    fn keep_if_first(
+        &mut self,
+        check: &str,
+        panic: Option<&str>,
+        finding: impl FnOnce() -> Finding,
+    ) {
+        let is_known = |(known, first): &(String, Finding)| {
+            known == check && first.report.panic.as_deref() == panic
+        };
+        if !self.failures.iter().any(is_known) {
             self.failures.push((check.to_owned(), finding()));
         }
+    }
+
+    fn after_a_finding(&self) -> ControlFlow<()> {
+        if self.keeps_going { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }
 
 impl Tally for Counts {
     fn note(&mut self, run: &dyn AnyRun, end: End) -> ControlFlow<()> {
         self.runs += 1;
-        self.coverage.iter_mut().for_each(|coverage| coverage.note(run));
-        let finding = || Finding { report: run.report(end), events: run.events() };
+        self.coverage.iter_mut().for_each(|coverage| coverage.note(run, end));
+        let finding = || Finding::of(run, end);
         match end {
-            End::Quiet | End::Until => return ControlFlow::Continue(()),
             End::Limit => {
                 self.stopped += 1;
                 self.first_stopped.get_or_insert_with(finding);
             }
             End::Failed => {
                 self.failed += 1;
-                run.failed_checks().iter().for_each(|check| self.keep_if_first(check, finding));
+                for check in run.failed_checks() {
+                    self.keep_if_first(check, run.panic(), finding);
+                }
+            }
+            _ => {
+                self.idle += u64::from(end == End::Idle);
+                return ControlFlow::Continue(());
             }
         }
-        if self.keeps_going { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        self.after_a_finding()
+    }
+
+    fn recheck(&mut self, runner: &mut Runner<'_>, seed: u64) -> Result<ControlFlow<()>> {
+        let Some(repeat) = recheck(runner, seed, seed == self.first_seed, &self.interrupt)? else {
+            return Ok(ControlFlow::Continue(()));
+        };
+        let run = runner.begin(seed)?;
+        if let Some(end) = run.complete(|_| self.interrupt.is_cancelled())? {
+            self.failed += 1;
+            self.keep_if_first(DETERMINISM, None, || Finding { repeat, ..Finding::of(run, end) });
+        }
+        Ok(self.after_a_finding())
     }
 }
 
 impl Coverage {
-    fn note(&mut self, run: &dyn AnyRun) {
+    fn note(&mut self, run: &dyn AnyRun, end: End) {
         add(&mut self.sometimes, run.sometimes_met().iter().map(|&is_met| is_met.into()));
+        if !self.untested.as_ref().is_some_and(Untested::is_empty) {
+            self.untested = Untested::by_both(self.untested.take(), Some(run.untested()));
+        }
         let setup = run.setup();
-        if setup.faults.is_empty() {
+        if setup.faults.is_empty() && end.is_pass() {
             return;
         }
-        self.outside_model += u64::from(!setup.standing.outside.is_empty());
-        for (check, excused) in &mut self.excused {
-            *excused += u64::from(setup.standing.excuse(check).is_some());
+        self.outside_model += u64::from(!run.standing().outside.is_empty());
+        for (check, unjudged) in &mut self.unjudged {
+            *unjudged += u64::from(!run.is_judged(check));
         }
         // After the scenario's faults come those of chaos, and then those of a script.
         let mut has_chaos_hit = false;
@@ -158,9 +221,10 @@ impl Coverage {
         self.chaos_hits += u64::from(has_chaos_hit);
     }
 
-    fn merge(mut self, other: &Self) -> Self {
-        let excused = self.excused.iter_mut().map(|(_, count)| count);
-        add(excused, other.excused.iter().map(|&(_, count)| count));
+    fn merge(mut self, other: Self) -> Self {
+        self.untested = Untested::by_both(self.untested, other.untested);
+        let unjudged = self.unjudged.iter_mut().map(|(_, count)| count);
+        add(unjudged, other.unjudged.iter().map(|&(_, count)| count));
         add(&mut self.sometimes, other.sometimes.iter().copied());
         add(&mut self.hits, other.hits.iter().copied());
         self.chaos_hits += other.chaos_hits;

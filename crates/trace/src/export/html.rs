@@ -142,6 +142,7 @@ impl<'a> Html<'a> {
             Local::Start => ("start", ""),
             Local::Timer(timer) => ("timer", timer),
             Local::Input(value) => ("input", value),
+            Local::Missed(value) => ("missed", value),
             Local::Output(value) => ("output", value),
         };
         let mark = Mark(what, self.place(node), t, line, self.texts.index(text));

@@ -116,6 +116,7 @@ impl Sink for Perfetto<'_> {
                     Local::Start => ("start", String::new()),
                     Local::Timer(timer) => ("timer", format!(r#""timer":{}"#, Quoted(timer))),
                     Local::Input(value) => ("input", format!(r#""value":{value}"#)),
+                    Local::Missed(value) => ("missed input", format!(r#""value":{value}"#)),
                     Local::Output(value) => ("output", format!(r#""value":{value}"#)),
                 };
                 slice((node, self.take(node, at.t, None)), name, name, args, out)

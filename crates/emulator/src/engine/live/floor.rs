@@ -1,6 +1,5 @@
 //! What the tasks of the live engine share, and what each does with it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
@@ -130,13 +129,13 @@ impl<P: Protocol> Shared<P> {
         drop(floor);
 
         let _in_span = span.enter();
-        let handled = catch_unwind(AssertUnwindSafe(|| state.handle(event, cx)));
+        let handled = crate::panic::catch(|| state.handle(event, cx));
 
         let mut floor = self.lock();
         let world = floor.world_now();
         match (world.come_home(me, state), handled) {
             (true, Ok(())) => _ = world.guarded(|world| world.apply(me, cx)),
-            (_, Err(panic)) => world.fail_by_panic(&*panic),
+            (_, Err(panic)) => world.fail_by_panic(&panic),
             (false, Ok(())) => {}
         }
         cx.drain();

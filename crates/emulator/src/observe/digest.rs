@@ -1,0 +1,53 @@
+//! A hash of all that happens in a run, to tell cheaply whether two runs are the same.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::io;
+
+use foldhash::fast::{FixedState, FoldHasher};
+use hustings_protocol::Protocol;
+use serde::Serialize;
+
+use super::Happening;
+use crate::time::Micros;
+
+pub(crate) struct Digest(FoldHasher<'static>);
+
+impl Digest {
+    pub(crate) fn new() -> Self {
+        Self(FixedState::default().build_hasher())
+    }
+
+    pub(crate) fn value(&self) -> u64 {
+        self.0.finish()
+    }
+
+    /// All else follows from what handlers do, and from when they do it.
+    pub(super) fn note<P: Protocol>(&mut self, time: Micros, happening: &Happening<P>) {
+        match happening {
+            Happening::Send(flight) => self.add(time, &(flight.to.0, &flight.message)),
+            Happening::Output(node, output) => self.add(time, &(node.0, output)),
+            Happening::Input(node, input) => self.add(time, &(node.0, input)),
+            Happening::Timer(node, timer) => (time, node.0, timer).hash(&mut self.0),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, time: Micros, value: &impl Serialize) {
+        self.0.write_u64(time);
+        // The compact encoding is quicker, but cannot write a map of unknown length.
+        if postcard::to_io(value, &mut *self).is_err() {
+            _ = serde_json::to_writer(self, value);
+        }
+    }
+}
+
+impl io::Write for Digest {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -54,7 +54,10 @@ fn trace(scenario: &Scenario, engine: Engine, step: Option<Duration>) -> husting
     for step in std::iter::repeat_n(step, 20).flatten() {
         cluster.run_for(step)?;
     }
-    cluster.run()?;
+    // Chaos may crash every starter, which is no pass but has a trace like any other run.
+    if let Err(error) = cluster.run() {
+        assert!(error.to_string().starts_with("no node handled anything"), "{error}");
+    }
     Ok(cluster.trace().as_bytes().to_vec())
 }
 

@@ -251,9 +251,9 @@ fn what_was_never_tested_is_named_and_fails_a_strict_sweep() -> Result<()> {
     let scenario = Scenario::default().fault("cut 0 -- 1")?.fault("cut 1 -- 2 at 1h")?;
     let report = hustings::sweep(&experiment, &scenario, 5)?;
     let untested = [
-        "`fine` was excused in every run",
-        "`never` was met in no run",
-        "`cut 1 -- 2 at 1h` never hit a message",
+        "the check `fine` was never judged",
+        "the check `never` was never met",
+        "the fault `cut 1 -- 2 at 1h` hit nothing",
     ];
     assert_eq!(report.untested, untested);
     assert_eq!((report.sometimes[0].runs, report.faults[0].runs), (1, 5));
@@ -261,7 +261,7 @@ fn what_was_never_tested_is_named_and_fails_a_strict_sweep() -> Result<()> {
 
     let harmless = flood().model(|_| Model::new());
     let report = hustings::sweep(&harmless, &Scenario::default().chaos(), 5)?;
-    assert_eq!(report.untested, ["no fault of chaos ever hit"]);
+    assert_eq!(report.untested, ["no fault of chaos hit anything"]);
     Ok(())
 }
 

@@ -48,7 +48,7 @@ pub fn act() -> Experiment<Act> {
                     _ => Ok(()),
                 }
             })
-            .never_marked("nothing is ruled out", marks::RULED_OUT)
+            .never_marked("no message is one that the model rules out", marks::RULED_OUT)
             .sometimes_marked(marks::REPORTS_PAIRED)
             .sometimes_marked(marks::FREEZE_MEETS_MERGE)
             .sometimes_marked(marks::SIZE_CROSSES_FREEZE)

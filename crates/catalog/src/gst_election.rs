@@ -35,7 +35,7 @@ pub fn gst_election() -> Experiment<Election> {
             .finally(ELECTS, move |end| a_quorum_elects(end, mode))
             .finally(INFORMS, all_or_none_of_a_part_know)
             .finally(MERGES, leaderless_parts_are_trees)
-            .never_marked("nothing is ruled out", marks::RULED_OUT)
+            .never_marked("no message is one that the model rules out", marks::RULED_OUT)
             .sometimes("a leader is elected", |end| leader(end).is_some())
             .sometimes_marked(marks::DEFERRED_TEST_ANSWERED)
             .sometimes_marked(marks::STALE_ACCEPT)

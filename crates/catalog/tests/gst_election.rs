@@ -131,7 +131,7 @@ fn a_link_that_is_dead_one_way_excuses_progress_but_not_safety() -> Result<()> {
     let report = gst_election().run(&Scenario::on("path:2")?.fault("cut 0 -> 1")?)?;
     assert_eq!(report.result, json!({"leader": null, "informed": 0}));
     let verdicts = Vec::from_iter(report.checks.iter().map(|check| check.holds));
-    assert_eq!(verdicts, [Some(true), Some(true), None, None, None]);
+    assert_eq!(verdicts, [Some(true), Some(true), None, None, None, Some(true)]);
     Ok(())
 }
 

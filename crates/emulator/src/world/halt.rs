@@ -54,7 +54,7 @@ impl<P: Protocol> World<P> {
         });
         let (time, seed) = (show_micros(self.clock.now), network.seed());
         let place = panic.location.as_ref().map_or(String::new(), |at| format!(" ({at})"));
-        let why = format!("{who} panicked at {time} with seed {seed}{place}: {}", panic.message);
+        let why = format!("{who} panicked at {time} with seed {seed}: {}{place}", panic.message);
         if !self.is_halted() {
             self.panic = Some(panic.identity());
         }

@@ -23,7 +23,7 @@ pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<Explore
         Ok(None) => return Ok(result),
         Ok(Some(trap)) => {
             let path = walk.path_to(trap);
-            return Ok(endless(result, replay(walk, &path, terms, End::Limit)?));
+            return Ok(endless(result, replay(walk, &path, terms, End::Limit)?.1, terms));
         }
         Err(Stop::Failure) => {
             return Ok(failed(result, replay(walk, &walk.failure, terms, End::Failed)?));
@@ -94,10 +94,10 @@ fn failed(mut result: ExploreReport, (report, run): (Report, Counterexample)) ->
 }
 
 /// A run that never ends fails no `always` check, so it matters only if a `finally` check waits.
-fn endless(mut result: ExploreReport, (report, run): (Report, Counterexample)) -> ExploreReport {
+fn endless(mut result: ExploreReport, run: Counterexample, terms: &Terms<'_>) -> ExploreReport {
     let runs = if result.quiet_states == 0 { "no run goes" } else { "some runs can never go" };
-    for (check, replayed) in result.checks.iter_mut().zip(report.checks) {
-        if check.holds.is_some() && replayed.holds.is_none() {
+    for (check, declared) in result.checks.iter_mut().zip(&terms.checks) {
+        if check.holds.is_some() && !declared.is_always {
             (check.holds, check.why) = (None, Some(format!("{runs} quiet")));
             result.end = ExploreEnd::Endless;
         }

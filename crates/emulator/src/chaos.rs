@@ -59,7 +59,7 @@ impl Chaos {
                 let starts = (0..count).map(|at| {
                     let node = candidates.swap_remove(dice.below(candidates.len()));
                     let time = if at == 0 { Duration::ZERO } else { dice.time(horizon) };
-                    (network.name(node).into_owned(), time)
+                    (network.reference(node).into_owned(), time)
                 });
                 Some(Starts::List(starts.collect()))
             }
@@ -153,14 +153,14 @@ impl FaultDraw<'_> {
             }
             Verb::Reorder => Fault::reorder(self.links(allowance, link, is_savage, true)?),
             Verb::Partition => {
-                Fault::partition(self.side().into_iter().map(|node| self.network.name(node)))
+                Fault::partition(self.side().into_iter().map(|node| self.network.reference(node)))
             }
             Verb::Crash => {
                 let node = match &allowance.nodes {
                     Some(nodes) => *nodes.get(self.dice.below(nodes.len()))?,
                     None => self.node(),
                 };
-                Fault::crash(self.network.name(node))
+                Fault::crash(self.network.reference(node))
             }
         };
         let (is_late, ends) = match allowance.span {
@@ -191,8 +191,8 @@ impl FaultDraw<'_> {
             }
             None => self.link()?,
         };
-        let [from, to] =
-            [self.network.source(link), self.network.target(link)].map(|n| self.network.name(n));
+        let [from, to] = [self.network.source(link), self.network.target(link)]
+            .map(|n| self.network.reference(n));
         let is_one_way = !allowance.both_ways && self.dice.one_in(2);
         Some(match is_one_way {
             true if self.dice.one_in(2) => Links::one_way(from, to),

@@ -302,8 +302,9 @@ impl<P: Protocol> Cluster<P> {
         self.run.trace().expect("build the cluster `with_trace` to read its trace")
     }
 
+    /// The cluster hands out names, so it takes them back whatever the labels are.
     fn find(&self, node: impl Display) -> Result<NodeIndex> {
-        Ok(self.run.setup().network.topology().find(&node.to_string())?)
+        Ok(self.run.setup().network.topology().find_name_first(&node.to_string())?)
     }
 
     #[track_caller]

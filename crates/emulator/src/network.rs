@@ -122,25 +122,27 @@ impl Network {
         })
     }
 
+    /// For each link of the topology, the way from its first end to its second, and the way back.
+    pub(crate) fn directions(&self) -> impl Iterator<Item = [Link; 2]> {
+        let links = self.topology.links().iter().zip(self.ports());
+        links.map(|(ends, ports)| [0, 1].map(|end| self.link_at(ends[end], Port(ports[end]))))
+    }
+
     /// With no model given, a link keeps the latency that its file gave it.
     pub(crate) fn set_latency(&mut self, latency: Option<Latency>) -> Result<()> {
         self.latency = latency.unwrap_or_default().sampler()?;
         let own: Option<Cow<'_, [_]>> = match latency {
             None => self.topology.link_latencies().map(Cow::from),
             Some(Latency::Geo) => {
-                Some(self.topology.geo_latencies()?.into_iter().map(Some).collect())
+                Some(self.topology.geo_latencies()?.into_iter().map(|geo| [Some(geo); 2]).collect())
             }
             Some(_) => None,
         };
         let mut own_latencies = Vec::new();
         if let Some(own) = own {
             own_latencies.resize(self.far_ends.len(), None);
-            for ((ends, ports), latency) in
-                self.topology.links().iter().zip(self.ports()).zip(&*own)
-            {
-                for (&node, port) in ends.iter().zip(ports) {
-                    own_latencies[self.link_at(node, Port(port)).index()] = latency.map(micros);
-                }
+            for (link, latency) in self.directions().flatten().zip(own.as_flattened()) {
+                own_latencies[link.index()] = latency.map(micros);
             }
         }
         let modelled = self.latency.longest();
@@ -213,6 +215,11 @@ impl Network {
     /// A node's name.
     pub fn name(&self, node: NodeIndex) -> Cow<'_, str> {
         self.topology.name(node)
+    }
+
+    /// How a fault, a start or an input names a node: see [`Topology::reference`].
+    pub fn reference(&self, node: NodeIndex) -> Cow<'_, str> {
+        self.topology.reference(node)
     }
 
     /// A node's name for people: with its label, if it has one.
@@ -331,14 +338,15 @@ mod tests {
 
     #[test]
     fn a_link_keeps_its_own_latency_however_the_ports_are_shuffled() {
-        let table = b"source,target,latency\na,b,1ms\nc,a,2ms\na,d,30ms\nb,c,4ms\n";
+        let table = b"source,target,latency\na,b,1ms\nc,a,2ms\na,d,30ms\nb,c,4ms\nc,b,5ms\n";
         let topology = Arc::new(Topology::from_bytes("t.csv", table, &Default::default()).unwrap());
         for seed in 0..20 {
             let mut network = Network::new(topology.clone(), seed);
             network.set_latency(None).unwrap();
-            for (&[a, b], own) in topology.links().iter().zip([1000, 2000, 30_000, 4000]) {
+            let own = [[1000; 2], [2000; 2], [30_000; 2], [4000, 5000]];
+            for (&[a, b], own) in topology.links().iter().zip(own) {
                 let ways = [network.link(a, b), network.link(b, a)].map(Option::unwrap);
-                assert_eq!(ways.map(|link| network.draw_latency(link, 0)), [own; 2]);
+                assert_eq!(ways.map(|link| network.draw_latency(link, 0)), own);
             }
             assert_eq!(network.longest_latency(), Duration::from_millis(30));
         }

@@ -98,11 +98,12 @@ impl<P: Protocol> Plan<P> {
     /// The scenario of one run, with all that chaos drew written out. It replays that run.
     pub fn scenario_of(&self, setup: &Setup) -> Scenario {
         let scenario = self.scenario();
+        let faults = setup.faults.iter().filter(|placed| !placed.from_topology);
         Scenario {
             seed: setup.network.seed(),
             latency: setup.latency,
             start: scenario.start.clone().or_else(|| setup.drawn_starts.clone()),
-            faults: setup.faults.iter().map(|placed| placed.fault.clone()).collect(),
+            faults: faults.map(|placed| placed.fault.clone()).collect(),
             chaos: false,
             ..scenario.clone()
         }

@@ -8,6 +8,7 @@ use hustings_topology::NodeIndex;
 
 use crate::chaos::Chaos;
 use crate::experiment::Ledger;
+use crate::fault::link_losses;
 use crate::{Experiment, Fault, Latency, Network, Placed, Result, Standing, Starts};
 
 /// What one seed makes of a plan.
@@ -21,7 +22,7 @@ pub struct Setup {
     pub starts: Vec<(NodeIndex, Duration)>,
     /// For each of the scenario's inputs, its node and time.
     pub inputs: Vec<(NodeIndex, Duration)>,
-    /// The scenario's faults, and then those that chaos drew.
+    /// The scenario's faults, then those that chaos drew, and then the links' own losses.
     pub faults: Vec<Placed>,
     /// How the faults stand against the model.
     pub standing: Standing,
@@ -61,7 +62,12 @@ impl Setup {
             let placed = self.enter(fault.clone(), false, experiment)?;
             self.faults.push(placed);
         }
-        chaos.map_or(Ok(()), |chaos| self.add_chaos(chaos, experiment))
+        // They count against the model before chaos spends what is left of it.
+        let losses = link_losses(&self.network);
+        losses.iter().for_each(|placed| self.hold_against_model(placed, experiment));
+        chaos.map_or(Ok(()), |chaos| self.add_chaos(chaos, experiment))?;
+        self.faults.extend(losses);
+        Ok(())
     }
 
     /// Places a fault that is not held against the model.
@@ -78,11 +84,15 @@ impl Setup {
     ) -> Result<Placed> {
         let mut placed = Placed::new(fault, &self.network, &mut self.repeats)?;
         placed.course.iter_mut().for_each(|course| course.begins_late |= is_late);
+        self.hold_against_model(&placed, experiment);
+        Ok(placed)
+    }
+
+    fn hold_against_model<P: Protocol>(&mut self, placed: &Placed, experiment: &Experiment<P>) {
         self.open_ledger(experiment);
         if let Some(ledger) = &mut self.ledger {
-            ledger.enter(&placed, &self.network, &mut self.standing);
+            ledger.enter(placed, &self.network, &mut self.standing);
         }
-        Ok(placed)
     }
 
     /// Holds all of a run's faults against the model again, since some have been healed.

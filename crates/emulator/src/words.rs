@@ -53,6 +53,9 @@ impl<'a> Words<'a> {
         let Some(quoted) = self.0.strip_prefix('"') else {
             return match self.word() {
                 "" => refuse!("expected a name {}", self.place()),
+                prefix @ ("id:" | "label:") if self.0.starts_with('"') => {
+                    Ok(prefix.to_owned() + &self.name()?)
+                }
                 word => Ok(word.to_owned()),
             };
         };

@@ -48,6 +48,17 @@ pub enum Error {
         /// The names of the first few.
         names: String,
     },
+    /// The text is one node's id and another's label.
+    #[error(
+        "{} is one node's id and another's label; write {} or {}",
+        quoted(text),
+        quoted(&format!("id:{text}")),
+        quoted(&format!("label:{text}"))
+    )]
+    IdOrLabel {
+        /// What was looked for.
+        text: String,
+    },
     /// Distances were asked for, and cannot be told.
     #[error(
         "latency `geo` needs coordinates, but {why}; give the nodes a `latitude` and a \

@@ -2,6 +2,7 @@
 
 use crate::builder::Builder;
 use crate::error::quoted;
+use crate::links::Edge;
 use crate::{NodeIndex, Topology};
 
 const FORM: &str =
@@ -15,7 +16,7 @@ pub(crate) fn parse(text: &str) -> Result<Topology, String> {
         let (name, after) = split_name(rest.trim_start())?;
         let node = builder.node(&name)?;
         if let Some(from) = linked_from {
-            builder.link([from, node], None)?;
+            builder.link([from, node], Edge::default())?;
         }
         let after = after.trim_start();
         linked_from = match after.chars().next() {

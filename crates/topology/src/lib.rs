@@ -18,6 +18,7 @@ mod generator;
 mod geo;
 mod inline;
 mod limits;
+mod links;
 mod names;
 mod random;
 mod read;

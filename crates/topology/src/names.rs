@@ -94,6 +94,11 @@ impl Labels {
         self.sole_holder[self.texts.find(label)? as usize]
     }
 
+    /// Whether any node has this label.
+    pub(crate) fn contains(&self, label: &str) -> bool {
+        self.texts.find(label).is_some()
+    }
+
     /// The label of each node that has one.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
         self.of_node.iter().flatten().map(|&label| self.texts.get(label))

@@ -41,6 +41,14 @@ pub struct Summary {
     pub latencies: usize,
     /// The least and the greatest of those latencies, in microseconds.
     pub latency_range_us: Option<[u64; 2]>,
+    /// How many links have a latency that differs by direction.
+    pub asymmetric: usize,
+    /// How many links lose messages, in either direction.
+    pub lossy: usize,
+    /// How many links have a bandwidth of their own.
+    pub bandwidths: usize,
+    /// The attributes of links that are not used.
+    pub unused: Vec<String>,
     /// What else the reader decided, such as which row it took as a header.
     pub notes: Vec<String>,
 }
@@ -65,7 +73,12 @@ impl Topology {
         let positions = self.positions.iter().flatten();
         let on_globe =
             positions.clone().filter(|position| matches!(position, Position::Globe { .. })).count();
-        let micros = self.latencies.iter().flatten().map(|latency| latency.as_micros() as u64);
+        let micros = self
+            .latencies
+            .as_flattened()
+            .iter()
+            .flatten()
+            .map(|latency| latency.as_micros() as u64);
         let warnings = [shadowed_label(self), look_alikes(self), self.geo_note()];
         Summary {
             format: self.origin.format,
@@ -84,7 +97,15 @@ impl Topology {
             labels: self.labels.iter().count(),
             on_globe,
             on_plane: positions.count() - on_globe,
-            latencies: micros.clone().count(),
+            latencies: self.latencies.iter().filter(|[there, _]| there.is_some()).count(),
+            asymmetric: self.latencies.iter().filter(|[there, back]| there != back).count(),
+            lossy: self
+                .losses
+                .iter()
+                .filter(|ways| ways.iter().any(|&loss| loss > Some(0.0)))
+                .count(),
+            bandwidths: self.bandwidths.iter().filter(|[there, _]| there.is_some()).count(),
+            unused: self.origin.unused.iter().map(str::to_owned).collect(),
             latency_range_us: micros.clone().min().zip(micros.max()).map(Into::into),
             notes: self
                 .origin
@@ -103,7 +124,7 @@ fn shadowed_label(topology: &Topology) -> Option<String> {
     let names = topology.names.as_ref()?;
     let label = topology.labels.iter().find(|label| names.find(label).is_some())?;
     Some(format!(
-        "{} is one node's id and another's label; it names the node with that id",
+        "{} is one node's id and another's label; put `id:` or `label:` before such a name",
         quoted(label)
     ))
 }
@@ -164,11 +185,21 @@ impl fmt::Display for Summary {
             ("coordinates", self.on_globe, "node", " with latitude and longitude".to_owned()),
             ("coordinates", self.on_plane, "node", " with x and y".to_owned()),
             ("latencies", self.latencies, "link", format!(", from {least:?} to {most:?}")),
+            (
+                "asymmetric",
+                self.asymmetric,
+                "link",
+                " with a latency for each direction".to_owned(),
+            ),
+            ("loss", self.lossy, "link", String::new()),
+            ("bandwidths", self.bandwidths, "link", String::new()),
         ];
         let counted = counted.into_iter().filter(|&(_, number, ..)| number > 0);
         rows.extend(
             counted.map(|(title, number, noun, more)| (title, count(number, noun) + &more)),
         );
+        let unused: Vec<_> = self.unused.iter().map(|name| quoted(name)).collect();
+        rows.extend((!unused.is_empty()).then(|| ("not used", unused.join(", "))));
         rows.extend(self.notes.iter().map(|note| ("note", note.clone())));
         let lines: Vec<_> =
             rows.iter().map(|(title, value)| format!("{title:<12} {value}")).collect();

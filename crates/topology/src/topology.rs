@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use crate::builder::Builder;
 use crate::error::{nearest, quoted};
+use crate::links::Edge;
 use crate::names::{Labels, Names};
 use crate::{Error, Format, Position};
 
@@ -40,8 +41,10 @@ pub struct Topology {
     pub(crate) labels: Labels,
     /// By node; it stops at the last node that has a position.
     pub(crate) positions: Vec<Option<Position>>,
-    /// By link, or empty.
-    pub(crate) latencies: Vec<Option<Duration>>,
+    /// These three are by link and direction, or empty.
+    pub(crate) latencies: Vec<[Option<Duration>; 2]>,
+    pub(crate) losses: Vec<[Option<f64>; 2]>,
+    pub(crate) bandwidths: Vec<[Option<u64>; 2]>,
     pub(crate) hypercube_dimension: Option<u32>,
     pub(crate) origin: Origin,
 }
@@ -52,6 +55,8 @@ pub(crate) struct Origin {
     pub(crate) format: Option<Format>,
     pub(crate) merged: usize,
     pub(crate) self_loops: usize,
+    /// The attributes of edges that nothing reads.
+    pub(crate) unused: Names,
     pub(crate) notes: Vec<String>,
 }
 
@@ -65,7 +70,7 @@ impl Topology {
     pub fn from_links(links: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         let mut builder = Builder::default();
         for (a, b) in links {
-            if let Err(why) = builder.link_names(a.as_ref(), b.as_ref(), None) {
+            if let Err(why) = builder.link_names(a.as_ref(), b.as_ref(), Edge::default()) {
                 panic!("cannot build the topology: {why}");
             }
         }
@@ -107,10 +112,21 @@ impl Topology {
         *self.positions.get(node.index())?
     }
 
-    /// Each link's own `latency` in the file, in the order of [`links`](Self::links); `None` if no
-    /// link has one.
-    pub fn link_latencies(&self) -> Option<&[Option<Duration>]> {
+    /// Each link's own latency in the file, in the order of [`links`](Self::links): from its first
+    /// end to its second, and back. `None` if no link has one.
+    pub fn link_latencies(&self) -> Option<&[[Option<Duration>; 2]]> {
         (!self.latencies.is_empty()).then_some(&self.latencies)
+    }
+
+    /// Each link's own loss in percent, laid out like [`link_latencies`](Self::link_latencies).
+    pub fn link_losses(&self) -> Option<&[[Option<f64>; 2]]> {
+        (!self.losses.is_empty()).then_some(&self.losses)
+    }
+
+    /// Each link's own bandwidth in bits a second, laid out like
+    /// [`link_latencies`](Self::link_latencies).
+    pub fn link_bandwidths(&self) -> Option<&[[Option<u64>; 2]]> {
+        (!self.bandwidths.is_empty()).then_some(&self.bandwidths)
     }
 
     /// `D`, if this is `hypercube:D`. Its links are then listed dimension by dimension, lowest bit
@@ -119,20 +135,58 @@ impl Topology {
         self.hypercube_dimension
     }
 
-    /// The node with this name, or else the only node with this label, in constant time.
+    /// The node with this name, or the only node with this label, in constant time. `id:TEXT` looks
+    /// only at names, and `label:TEXT` only at labels.
     ///
     /// # Errors
     ///
-    /// If there is none, with a near name; or if several nodes have the label, with their names.
+    /// If there is none, with a near name; if several nodes have the label, with their names; or if
+    /// the text is one node's name and another's label.
     pub fn find(&self, text: &str) -> Result<NodeIndex, Error> {
-        let named = match &self.names {
-            Some(names) => names.find(text),
-            None => plain_number(text).filter(|&number| (number as usize) < self.node_count),
+        if let Some(node) = text.strip_prefix("id:").and_then(|id| self.named(id)) {
+            return Ok(node);
+        }
+        if let Some(label) = text.strip_prefix("label:") {
+            // A label that equals its node's name is not stored.
+            let own = self.named(label).filter(|&node| self.label(node).is_none());
+            if self.labels.contains(label) {
+                return self.labels.sole_holder(label).ok_or_else(|| self.not_found(label));
+            } else if let Some(node) = self.named(text).or(own) {
+                return Ok(node);
+            }
+        }
+        match self.named(text) {
+            Some(_) if self.labels.contains(text) => Err(Error::IdOrLabel { text: text.into() }),
+            _ => self.plainly(text).ok_or_else(|| self.not_found(text)),
+        }
+    }
+
+    /// Like [`find`](Self::find), but a text that is a node's name always means that node.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such node, or several have the label.
+    pub fn find_name_first(&self, text: &str) -> Result<NodeIndex, Error> {
+        self.plainly(text).map_or_else(|| self.find(text), Ok)
+    }
+
+    /// A text by which [`find`](Self::find) finds this node: its name, with `id:` before it where
+    /// the name alone would not do.
+    pub fn reference(&self, node: NodeIndex) -> Cow<'_, str> {
+        let name = self.name(node);
+        if self.find(&name) == Ok(node) { name } else { format!("id:{name}").into() }
+    }
+
+    fn named(&self, name: &str) -> Option<NodeIndex> {
+        let number = match &self.names {
+            Some(names) => names.find(name),
+            None => plain_number(name).filter(|&number| (number as usize) < self.node_count),
         };
-        named
-            .map(NodeIndex)
-            .or_else(|| self.labels.sole_holder(text))
-            .ok_or_else(|| self.not_found(text))
+        number.map(NodeIndex)
+    }
+
+    fn plainly(&self, text: &str) -> Option<NodeIndex> {
+        self.named(text).or_else(|| self.labels.sole_holder(text))
     }
 
     fn not_found(&self, text: &str) -> Error {

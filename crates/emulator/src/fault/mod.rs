@@ -3,6 +3,7 @@
 mod injector;
 mod lanes;
 mod line;
+mod lossy;
 mod placed;
 mod rules;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use injector::FaultId;
 pub(crate) use injector::{Change, Injector, Phase};
+pub(crate) use lossy::{fault_reports, link_losses};
 pub(crate) use placed::Course;
 pub use placed::{Placed, Scope};
 pub use rules::{Chooser, Fate};
@@ -198,6 +200,23 @@ impl What {
 
     pub(crate) fn loses_all(&self) -> bool {
         matches!(self, Self::Lose(100.0.., _))
+    }
+
+    /// The names of the nodes that it mentions.
+    pub(crate) fn names_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Partition(nodes) => nodes.iter_mut().collect(),
+            Self::Crash(node) => vec![node],
+            Self::Cut(links)
+            | Self::Hold(links)
+            | Self::Lose(_, links)
+            | Self::Duplicate(_, links)
+            | Self::Delay(_, links)
+            | Self::Reorder(links) => match links {
+                Links::Between(a, b) | Links::OneWay(a, b) => vec![a, b],
+                Links::All | Links::Random(_) => Vec::new(),
+            },
+        }
     }
 
     /// Its links, unless it names nodes.

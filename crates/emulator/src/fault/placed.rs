@@ -18,6 +18,8 @@ pub struct Placed {
     pub scope: Scope,
     /// The stream that it draws from; see [`Fault::draw`].
     pub draw: u32,
+    /// Whether it is a link's own loss in the topology's file, and so no part of the scenario.
+    pub from_topology: bool,
     pub(crate) key: Key,
     /// What the model is asked about. `None` for a script's fault, and for one that was called off.
     pub(crate) course: Option<Course>,
@@ -51,7 +53,7 @@ impl Placed {
         network: &Network,
         earlier: &mut BTreeMap<String, u32>,
     ) -> Result<Self> {
-        let what = fault.what.to_string();
+        let what = stream_name(&fault.what, network);
         let key = Key::new(network.seed(), &what);
         let repeats = earlier.entry(what).or_default();
         let draw = fault.draw.unwrap_or(*repeats);
@@ -61,7 +63,7 @@ impl Placed {
         *repeats += 1;
         let course =
             Course { begins_late: !fault.is_from_the_start(), ends: fault.lasts.is_some() };
-        Ok(Self { fault, scope, draw, key, course: Some(course) })
+        Ok(Self { fault, scope, draw, from_topology: false, key, course: Some(course) })
     }
 
     /// The fault's first word.
@@ -80,6 +82,17 @@ impl Scope {
             Self::Node(node) => network.links_from(*node).collect(),
         }
     }
+}
+
+/// What a fault's draws follow from. `id:1` draws as `1` does, since saved scenarios spell it so.
+fn stream_name(what: &What, network: &Network) -> String {
+    let (topology, mut what) = (network.topology(), what.clone());
+    for name in what.names_mut().into_iter().filter(|name| name.starts_with("id:")) {
+        if let Ok(node) = topology.find(name) {
+            *name = topology.name(node).into_owned();
+        }
+    }
+    what.to_string()
 }
 
 fn scope(what: &What, network: &Network, key: Key) -> Result<Scope> {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use hustings_topology::Spec;
 use toml::{Spanned, Table, Value};
 
-use super::Scenario;
 use super::keys::{KEYS, unknown_key};
+use super::{Scenario, Starts};
 use crate::error::refuse;
 use crate::{Error, Result, replace_text};
 
@@ -38,7 +38,26 @@ impl Scenario {
         if let Some(folder) = scenario.settings.get_mut(Self::FOLDER) {
             *folder = folder_of(path).join(&folder).display().to_string();
         }
+        scenario.spell_out_ids();
         Ok(scenario)
+    }
+
+    /// In a file of format 1, a text that is one node's id and another's label means the id.
+    fn spell_out_ids(&mut self) {
+        let mut names: Vec<_> = self.inputs.iter_mut().map(|input| &mut input.node).collect();
+        names.extend(self.faults.iter_mut().flat_map(|fault| fault.what.names_mut()));
+        if let Some(Starts::List(starts)) = &mut self.start {
+            names.extend(starts.iter_mut().map(|(name, _)| name));
+        }
+        // Only a file has labels, and a pipe cannot be read twice. A run reports any error.
+        let is_needed = |spec: &&Spec| !names.is_empty() && spec.path().is_some_and(Path::is_file);
+        let spec = self.topology.as_ref().filter(is_needed);
+        let Some(Ok(topology)) = spec.map(|spec| spec.build(0, &self.table)) else { return };
+        for name in names.into_iter().filter(|name| topology.find(name).is_err()) {
+            if let Ok(node) = topology.find_name_first(name) {
+                *name = topology.reference(node).into_owned();
+            }
+        }
     }
 
     /// Writes a scenario file that gives this run from any folder.

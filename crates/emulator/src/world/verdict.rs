@@ -8,9 +8,7 @@ use serde_json::json;
 
 use super::{Halt, World};
 use crate::experiment::Rule;
-use crate::{
-    End, Engine, Error, FaultId, FaultReport, Latency, Outcome, Pause, Report, Result, Scenario,
-};
+use crate::{End, Engine, Error, FaultId, Latency, Outcome, Pause, Report, Result, Scenario};
 
 #[derive(Debug, Default)]
 pub(super) struct Conclusion {
@@ -144,9 +142,8 @@ impl<P: Protocol> World<P> {
     /// The report of a finished run.
     pub(crate) fn report(&self, engine: Engine, end: End) -> Report {
         let (experiment, network) = (self.plan.experiment(), &self.setup.network);
-        let faults = (0..).map(FaultId).zip(self.injector.faults()).map(|(id, placed)| {
-            FaultReport { fault: placed.fault.to_string(), hit: self.injector.layer(id).hit }
-        });
+        let hits = (0..).map(|at| self.injector.layer(FaultId(at)).hit);
+        let faults = crate::fault::fault_reports(self.injector.faults().iter().zip(hits));
         let scenario = self.plan.scenario_of(&self.setup);
         Report {
             protocol: experiment.about.name.clone(),
@@ -160,7 +157,7 @@ impl<P: Protocol> World<P> {
             messages: self.counters.messages(),
             result: self.ask(experiment.result.as_deref(), end).unwrap_or_else(|| json!({})),
             headline: self.ask(experiment.headline.as_deref(), end),
-            faults: faults.collect(),
+            faults,
             checks: self.checks(),
             outside_model: self.setup.standing.outside.clone(),
             limit: match &self.halt {

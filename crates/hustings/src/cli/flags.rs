@@ -4,6 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 
+use crate::topology::{Spec, TableOptions};
 use crate::{Result, Scenario};
 
 #[derive(Clone, Debug, Args)]
@@ -105,6 +106,12 @@ impl ScenarioFlags {
             scenario.inputs.clear();
         }
         scenario.chaos |= self.chaos;
+        if let Some(other) = &self.topology
+            && !shares_table(scenario.topology.as_ref(), &other.parse()?)
+        {
+            // `header` and `columns` describe the file that the scenario names.
+            scenario.table = TableOptions::default();
+        }
         self.table.apply(&mut scenario)?;
         for (key, texts) in [
             ("topology", self.topology.as_slice()),
@@ -128,6 +135,12 @@ impl TableFlags {
         self.header.iter().try_for_each(|text| scenario.apply("header", text))?;
         self.columns.iter().try_for_each(|text| scenario.apply("columns", text))
     }
+}
+
+/// A scenario that names no topology has its `header` and `columns` for whichever file is given.
+fn shares_table(own: Option<&Spec>, other: &Spec) -> bool {
+    let file = |spec: &Spec| spec.path()?.canonicalize().ok();
+    own.is_none_or(|own| file(own) == file(other))
 }
 
 /// Its extension is what tells a scenario file from a protocol's name.

@@ -109,7 +109,7 @@ impl Shrinker<'_> {
 
     fn links_of(&self, at: usize) -> Vec<Links> {
         let network = &self.best.setup.network;
-        let between = |a, b| Links::between(network.name(a), network.name(b));
+        let between = |a, b| Links::between(network.reference(a), network.reference(b));
         let ends = |&link: &Link| between(network.source(link), network.target(link));
         self.search.spend(network.topology().links().len() as u64);
         match &self.best.setup.faults[at].scope {

@@ -68,7 +68,7 @@ impl Shrinker<'_> {
 
     fn starts(&self) -> Vec<(String, Duration)> {
         let setup = &self.best.setup;
-        let named = |&(node, time)| (setup.network.name(node).into_owned(), time);
+        let named = |&(node, time)| (setup.network.reference(node).into_owned(), time);
         setup.starts.iter().map(named).collect()
     }
 }

@@ -153,7 +153,9 @@ impl Coverage {
         let mut has_chaos_hit = false;
         run.each_hit(&mut |place| match self.hits.get_mut(place) {
             Some(hits) => *hits += 1,
-            None => has_chaos_hit |= place < setup.faults.len(),
+            None => {
+                has_chaos_hit |= setup.faults.get(place).is_some_and(|fault| !fault.from_topology)
+            }
         });
         self.chaos_hits += u64::from(has_chaos_hit);
     }

@@ -1,10 +1,7 @@
-//! The attributes that are kept, under the names that files give them. Every reader shares these
-//! rules.
-
-use std::time::Duration;
+//! The attributes of a node that are kept, under the names that files give them. Every reader
+//! shares these rules.
 
 use crate::builder::Builder;
-use crate::error::quoted;
 use crate::{NodeIndex, Position};
 
 /// What an attribute of a node means.
@@ -87,78 +84,6 @@ impl NodeFacts {
     }
 }
 
-/// An attribute that holds a link's latency.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct LatencyField {
-    /// The unit in the attribute's name, in nanoseconds.
-    unit: Option<f64>,
-}
-
-impl LatencyField {
-    /// For `latency`, and for the likes of `latency_us` and `Latency (ms)`.
-    pub(super) fn named(key: &str) -> Option<Self> {
-        let (word, rest) = key.split_at_checked("latency".len())?;
-        if !word.eq_ignore_ascii_case("latency") {
-            return None;
-        }
-        match rest.trim_matches([' ', '_', '-', '.', '(', ')', '[', ']']) {
-            "" => Some(Self { unit: None }),
-            unit => Some(Self { unit: Some(nanoseconds_in(unit)?) }),
-        }
-    }
-
-    /// `None` for a blank.
-    pub(super) fn read(
-        self,
-        value: &str,
-        builder: &mut Builder,
-    ) -> Result<Option<Duration>, String> {
-        const YEAR_IN_NANOSECONDS: f64 = 365.0 * 86_400e9;
-        let value = value.trim();
-        if is_blank(value) {
-            return Ok(None);
-        }
-        let (number, unit) = value.split_at(value.trim_end_matches(char::is_alphabetic).len());
-        let unit = match (unit, self.unit) {
-            ("", None) => {
-                builder.note("a latency without a unit was read as milliseconds");
-                Some(1e6)
-            }
-            ("", unit) => unit,
-            (unit, _) => nanoseconds_in(unit),
-        };
-        let number = number.trim_end();
-        if may_be_thousands(number) {
-            return Err(format!(
-                "the comma in the latency {} is ambiguous; use a decimal point, or none",
-                quoted(value)
-            ));
-        }
-        match decimal(number).zip(unit).map(|(number, unit)| number * unit) {
-            Some(nanos @ 0.0..=YEAR_IN_NANOSECONDS) => {
-                Ok(Some(Duration::from_nanos(nanos.round() as u64)))
-            }
-            _ => Err(format!(
-                "{} is not a latency; write one such as 5ms or 250us, from 0 to a year",
-                quoted(value)
-            )),
-        }
-    }
-}
-
-fn nanoseconds_in(unit: &str) -> Option<f64> {
-    const UNITS: [(&[&str], f64); 4] = [
-        (&["ms", "msec", "millis", "milliseconds"], 1e6),
-        (&["us", "µs", "μs", "usec", "micros", "microseconds"], 1e3),
-        (&["s", "sec", "secs", "seconds"], 1e9),
-        (&["ns", "nsec", "nanos", "nanoseconds"], 1.0),
-    ];
-    UNITS
-        .iter()
-        .find(|(names, _)| names.iter().any(|name| name.eq_ignore_ascii_case(unit)))
-        .map(|&(_, nanos)| nanos)
-}
-
 /// The ways in which programs and people write that a value is missing.
 pub(super) fn is_blank(value: &str) -> bool {
     ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
@@ -172,10 +97,4 @@ pub(super) fn decimal(text: &str) -> Option<f64> {
         .or_else(|_| text.replacen(',', ".", 1).parse())
         .ok()
         .filter(|number: &f64| number.is_finite())
-}
-
-fn may_be_thousands(number: &str) -> bool {
-    number
-        .split_once(',')
-        .is_some_and(|(whole, rest)| whole.len() <= 3 && whole != "0" && rest.len() == 3)
 }

@@ -1,12 +1,11 @@
 //! For GraphML and GML, where every node is declared, though perhaps after the links that use it.
 
-use std::time::Duration;
-
 use super::attributes::NodeFacts;
 use super::{At, Parsed, Problem};
 use crate::NodeIndex;
 use crate::builder::Builder;
 use crate::error::quoted;
+use crate::links::Edge;
 use crate::names::Names;
 
 /// Keeps nodes in the order of their declarations, and links in the order of the file.
@@ -14,7 +13,7 @@ pub(super) struct Declared<'b> {
     pub(super) builder: &'b mut Builder,
     /// The links from the first one with an end not yet declared. Their ends are numbers in
     /// `waiting_names`.
-    waiting: Vec<(usize, [u32; 2], Option<Duration>)>,
+    waiting: Vec<(usize, [u32; 2], Edge)>,
     waiting_names: Names,
 }
 
@@ -27,12 +26,12 @@ impl<'b> Declared<'b> {
         declare(self.builder, id, facts).at(at)
     }
 
-    pub(super) fn link(&mut self, at: usize, ends: [&str; 2], latency: Option<Duration>) -> Parsed {
+    pub(super) fn link(&mut self, at: usize, ends: [&str; 2], edge: Edge) -> Parsed {
         match ends.map(|end| self.builder.find(end)) {
             [Some(a), Some(b)] if self.waiting.is_empty() => {
-                self.builder.link([a, b], latency).at(at)?
+                self.builder.link([a, b], edge).at(at)?
             }
-            _ => self.waiting.push((at, ends.map(|end| self.waiting_names.intern(end)), latency)),
+            _ => self.waiting.push((at, ends.map(|end| self.waiting_names.intern(end)), edge)),
         }
         Ok(())
     }
@@ -40,14 +39,14 @@ impl<'b> Declared<'b> {
     /// A file that declares no node at all has the nodes that its links name.
     pub(super) fn finish(self) -> Parsed {
         let declares_nodes = self.builder.node_count() > 0;
-        for (at, ends, latency) in self.waiting {
+        for (at, ends, edge) in self.waiting {
             let [a, b] = ends.map(|end| self.waiting_names.get(end));
             if let Some(end) =
                 [a, b].into_iter().find(|end| declares_nodes && self.builder.find(end).is_none())
             {
                 return Err(undeclared(at, end));
             }
-            self.builder.link_names(a, b, latency).at(at)?;
+            self.builder.link_names(a, b, edge).at(at)?;
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! GML: nested lists of keys and values, such as `graph [ node [ id 0 ] ]`.
 
-use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::attributes::{NodeFacts, NodeField};
 use super::declared::Declared;
+use super::edge::EdgeFacts;
 use super::graphml::unescaped;
 use super::{At, Parsed, Problem, deeper};
 use crate::builder::Builder;
@@ -30,14 +31,21 @@ pub(super) fn begins(text: &str) -> bool {
 }
 
 fn read_graph(lists: &mut Lists, graph: &mut Declared) -> Parsed {
+    let mut directed = false;
     while let Some(entry) = lists.next()? {
-        if entry.opens("node") {
+        if entry.key.eq_ignore_ascii_case("directed") && entry.value.is_some() {
+            directed = entry.value != Some("0");
+        } else if entry.opens("node") {
             read_node(lists, entry.at, graph)?;
         } else if entry.opens("edge") {
             read_edge(lists, entry.at, graph)?;
         } else {
             lists.skip(&entry)?;
         }
+    }
+    // The key may come after the edges.
+    if !directed {
+        graph.builder.undirected();
     }
     Ok(())
 }
@@ -74,20 +82,22 @@ fn read_drawing(lists: &mut Lists, list: &str, facts: &mut NodeFacts) -> Parsed 
 }
 
 fn read_edge(lists: &mut Lists, at: usize, graph: &mut Declared) -> Parsed {
-    let (mut source, mut target, mut latency) = (None, None, None);
+    let (mut source, mut target, mut facts) = (None, None, EdgeFacts::default());
     while let Some(entry) = lists.next()? {
         match (entry.key, entry.value) {
             ("source", Some(value)) => source = source.or(Some(value)),
             ("target", Some(value)) => target = target.or(Some(value)),
-            (key, Some(value)) if let Some(field) = LatencyField::named(key) => {
-                latency = field.read(&unescaped(value), graph.builder).at(entry.at)?;
+            (key, Some(value)) => facts.set(key, &unescaped(value), entry.at, graph.builder)?,
+            (key, None) => {
+                graph.builder.unused(key);
+                lists.skip(&entry)?;
             }
-            _ => lists.skip(&entry)?,
         }
     }
     let lacking = || Problem::at(at, "an edge lacks its `source` or its `target`; give it both");
     let (source, target) = source.zip(target).ok_or_else(lacking)?;
-    graph.link(at, [&unescaped(source), &unescaped(target)], latency)
+    let edge = facts.edge(false, graph.builder);
+    graph.link(at, [&unescaped(source), &unescaped(target)], edge)
 }
 
 /// A key and its value.

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::time::Duration;
 
 use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::attributes::{NodeFacts, NodeField};
 use super::declared::Declared;
+use super::edge::EdgeFacts;
 use super::format::CONVERT;
 use super::{At, Parsed, Problem, deeper};
 use crate::builder::Builder;
@@ -20,7 +20,8 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
         xml: Reader::from_str(text),
         depth: 0,
         keys: HashMap::default(),
-        default_latency: None,
+        node_defaults: Vec::new(),
+        edge_defaults: EdgeFacts::default(),
         graphs: 0,
         graph: Declared::new(builder),
     };
@@ -40,7 +41,8 @@ struct Graphml<'t, 'b> {
     depth: usize,
     /// The attribute's name for each key's id.
     keys: HashMap<String, String>,
-    default_latency: Option<Duration>,
+    node_defaults: Vec<(NodeField, String)>,
+    edge_defaults: EdgeFacts,
     graphs: usize,
     graph: Declared<'b>,
 }
@@ -68,24 +70,32 @@ impl<'t> Graphml<'t, '_> {
     }
 
     fn key(&mut self, key: &Element<'t>) -> Parsed {
-        let [id, name, domain] = key.attributes(["id", "attr.name", "for"])?;
-        let Some((id, name)) = id.zip(name) else { return self.skip(key) };
-        let latency = LatencyField::named(&name)
-            .filter(|_| matches!(domain.as_deref(), None | Some("edge" | "all")));
-        self.keys.insert(id.into_owned(), name.into_owned());
-        self.inside(key, |reader, child| match latency {
-            Some(field) if child.name() == "default" => {
-                reader.default_latency = reader.latency(field, child)?;
-                Ok(())
+        let [id, name, drawing, domain] =
+            key.attributes(["id", "attr.name", "yfiles.type", "for"])?;
+        let Some(id) = id else { return self.skip(key) };
+        let name = name.or(drawing).unwrap_or_else(|| id.clone());
+        self.keys.insert(id.into_owned(), name.to_string());
+        let is_for = |kind| domain.as_deref().is_none_or(|domain| [kind, "all"].contains(&domain));
+        self.inside(key, |reader, child| {
+            if child.name() != "default" {
+                return reader.skip(child);
             }
-            _ => reader.skip(child),
+            let value = reader.text(child)?;
+            if is_for("edge") {
+                reader.edge_defaults.set(&name, &value, child.at, reader.graph.builder)?;
+            }
+            let field = NodeField::named(&name).filter(|_| is_for("node"));
+            reader.node_defaults.extend(field.map(|field| (field, value)));
+            Ok(())
         })
     }
 
     fn graph(&mut self, graph: &Element<'t>) -> Parsed {
+        let [default] = graph.attributes(["edgedefault"])?;
+        let undirected = default.as_deref() == Some("undirected");
         self.inside(graph, |reader, child| match child.name() {
             "node" => reader.node(child),
-            "edge" => reader.edge(child),
+            "edge" => reader.edge(child, undirected),
             "hyperedge" => Err(Problem::at(
                 child.at,
                 "a hyperedge is not a link; replace it with a node and edges",
@@ -101,7 +111,7 @@ impl<'t> Graphml<'t, '_> {
         let mut facts = NodeFacts::default();
         let node = self.graph.node(element.at, &id, &facts)?;
         self.inside(element, |reader, child| match child.name() {
-            "data" => match reader.field(child, NodeField::named)? {
+            "data" => match NodeField::named(&reader.key_of(child)?) {
                 Some(field) => reader.text(child).map(|text| facts.set(field, &text)),
                 None => reader.drawing(child, &mut facts),
             },
@@ -114,6 +124,7 @@ impl<'t> Graphml<'t, '_> {
             }
             _ => reader.skip(child),
         })?;
+        self.node_defaults.iter().for_each(|(field, value)| facts.set(*field, value));
         facts.apply(node, self.graph.builder);
         Ok(())
     }
@@ -141,31 +152,35 @@ impl<'t> Graphml<'t, '_> {
         self.inside(element, |reader, child| reader.drawing(child, facts))
     }
 
-    fn edge(&mut self, edge: &Element<'t>) -> Parsed {
-        let [Some(source), Some(target)] = edge.attributes(["source", "target"])? else {
+    fn edge(&mut self, edge: &Element<'t>, undirected: bool) -> Parsed {
+        let [Some(source), Some(target), directed] =
+            edge.attributes(["source", "target", "directed"])?
+        else {
             return Err(Problem::at(
                 edge.at,
                 "an edge lacks its `source` or its `target`; give it both",
             ));
         };
-        let mut latency = self.default_latency;
-        self.inside(edge, |reader, child| match reader.field(child, LatencyField::named)? {
-            Some(field) => reader.latency(field, child).map(|own| latency = own.or(latency)),
-            None if child.name() == "graph" => reader.graph(child),
-            None => reader.skip(child),
+        let mut facts = self.edge_defaults;
+        self.inside(edge, |reader, child| match child.name() {
+            "data" => {
+                let (key, value) = (reader.key_of(child)?, reader.text(child)?);
+                facts.set(&key, &value, child.at, reader.graph.builder)
+            }
+            "graph" => reader.graph(child),
+            _ => reader.skip(child),
         })?;
-        self.graph.link(edge.at, [&source, &target], latency)
+        let undirected =
+            directed.map_or(undirected, |directed| matches!(&*directed, "false" | "0"));
+        let facts = facts.edge(undirected, self.graph.builder);
+        self.graph.link(edge.at, [&source, &target], facts)
     }
 
-    /// What a `data` element holds. A key without a name, or never declared, goes by its id.
-    fn field<F>(&self, data: &Element<'t>, named: fn(&str) -> Option<F>) -> Parsed<Option<F>> {
+    /// What a `data` element holds. A key that was never declared goes by its id.
+    fn key_of(&self, data: &Element<'t>) -> Parsed<String> {
         let [key] = data.attributes(["key"])?;
-        Ok(key.and_then(|key| named(self.keys.get(&*key).map_or(&key, String::as_str))))
-    }
-
-    fn latency(&mut self, field: LatencyField, element: &Element<'t>) -> Parsed<Option<Duration>> {
-        let text = self.text(element)?;
-        field.read(&text, self.graph.builder).at(element.at)
+        let key = key.unwrap_or_default();
+        Ok(self.keys.get(&*key).map_or(&*key, String::as_str).to_owned())
     }
 
     fn skip(&mut self, element: &Element<'t>) -> Parsed {

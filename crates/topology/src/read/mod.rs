@@ -4,6 +4,7 @@
 mod attributes;
 mod declared;
 mod dot;
+mod edge;
 mod format;
 mod gml;
 mod graphml;
@@ -14,6 +15,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+pub(crate) use edge::Notation;
 pub use format::Format;
 pub use table::TableOptions;
 
@@ -133,6 +135,7 @@ fn parse(path: &Path, text: &str, options: &TableOptions) -> Parsed<Topology> {
     }
     let mut format = format::choose(path, text)?;
     let mut builder = Builder::default();
+    builder.notation.may_be_shadow = matches!(format, Format::Gml | Format::Graphml);
     match format {
         _ if text.trim().is_empty() => {
             return Err("it is empty; give a file that lists nodes or links".to_owned().into());
@@ -143,6 +146,7 @@ fn parse(path: &Path, text: &str, options: &TableOptions) -> Parsed<Topology> {
         Format::Json => json::read(text, &mut builder)?,
         Format::Csv | Format::EdgeList => format = table::read(text, options, &mut builder)?,
     }
+    builder.notation.settle()?;
     if builder.node_count() == 0 {
         return Err(format!(
             "read as {format}, it holds no nodes; give a file that lists nodes or links"

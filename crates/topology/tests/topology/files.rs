@@ -179,8 +179,14 @@ fn text_is_utf_8_or_has_a_byte_order_mark() {
 fn a_node_is_found_by_name_or_by_a_label_of_its_own() {
     let graph =
         read("f.dot", "graph { a [label=Denver]; b [label=Hub]; c [label=Hub]; d [label=a] }");
-    assert_eq!((graph.find("Denver"), graph.find("a")), (Ok(NodeIndex(0)), Ok(NodeIndex(0))));
+    assert_eq!(
+        ["Denver", "id:a", "label:a", "id:d"].map(|text| graph.find(text).unwrap().0),
+        [0, 0, 3, 3]
+    );
+    assert_eq!(graph.find_name_first("a"), Ok(NodeIndex(0)));
+    assert_eq!([0, 1].map(|node| graph.reference(NodeIndex(node))), ["id:a", "b"]);
     let told = |text| graph.find(text).unwrap_err().to_string();
+    assert!(told("a").contains("write `id:a` or `label:a`"));
     assert!(told("Hub").contains("ambiguous: 2 nodes have it; use a node's name, such as `b`"));
     assert!(told("denvre").contains("no node `denvre` in the topology; did you mean `Denver`?"));
 }

@@ -42,7 +42,7 @@ fn micros(topology: &Topology) -> Vec<Option<u128>> {
         .link_latencies()
         .unwrap()
         .iter()
-        .map(|latency| latency.map(|latency| latency.as_micros()))
+        .map(|[there, _]| there.map(|latency| latency.as_micros()))
         .collect()
 }
 

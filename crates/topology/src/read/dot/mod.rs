@@ -4,21 +4,25 @@ mod tokens;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use tokens::Token::{self, Mark};
 use tokens::{Keyword, Tokens};
 
-use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::attributes::{NodeFacts, NodeField};
+use super::edge::EdgeFacts;
 use super::graphml::unescaped;
 use super::{At, Parsed, Problem, deeper};
 use crate::NodeIndex;
 use crate::builder::Builder;
 use crate::limits::check_links;
+use crate::links::Edge;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
-    let tokens = after_heading(text)?;
+    let (tokens, directed) = after_heading(text)?;
+    if !directed {
+        builder.undirected();
+    }
     let mut dot = Dot { tokens, builder, mentions: Vec::new(), subgraphs: HashMap::default() };
     dot.statements(Scope::default())?;
     dot.tokens.eat(&Mark(';'))?;
@@ -36,14 +40,15 @@ pub(super) fn begins(text: &str) -> bool {
 }
 
 /// Reads `strict digraph name {`.
-fn after_heading(text: &str) -> Parsed<Tokens<'_>> {
+fn after_heading(text: &str) -> Parsed<(Tokens<'_>, bool)> {
     let mut tokens = Tokens::new(text)?;
     tokens.eat(&Token::Keyword(Keyword::Strict))?;
-    if !tokens.eat(&Token::Keyword(Keyword::Graph))? {
+    let directed = tokens.eat(&Token::Keyword(Keyword::Digraph))?;
+    if !directed && !tokens.eat(&Token::Keyword(Keyword::Graph))? {
         return Err(tokens.expected("`graph` or `digraph`"));
     }
     tokens.id()?;
-    if tokens.eat(&Mark('{'))? { Ok(tokens) } else { Err(tokens.expected("`{`")) }
+    if tokens.eat(&Mark('{'))? { Ok((tokens, directed)) } else { Err(tokens.expected("`{`")) }
 }
 
 struct Dot<'t, 'b> {
@@ -59,7 +64,7 @@ struct Dot<'t, 'b> {
 #[derive(Clone, Copy, Default)]
 struct Scope {
     depth: usize,
-    latency: Option<Duration>,
+    edge: EdgeFacts,
 }
 
 /// What stands on one side of `--`, as places in `mentions`.
@@ -78,11 +83,11 @@ impl<'t> Dot<'t, '_> {
                 Mark(';') => drop(self.tokens.advance()?),
                 Token::Keyword(Keyword::Edge) => {
                     self.tokens.advance()?;
-                    scope.latency = self.edge_attributes(scope.latency)?;
+                    scope.edge = self.edge_attributes(scope.edge)?;
                 }
                 Token::Keyword(Keyword::Graph | Keyword::Node) => {
                     self.tokens.advance()?;
-                    self.attributes(|_, _, _| Ok(()))?;
+                    self.attributes(|_, _, _, _| Ok(()))?;
                 }
                 _ => self.statement(scope)?,
             }
@@ -110,8 +115,8 @@ impl<'t> Dot<'t, '_> {
                 None => self.subgraph(scope)?,
             });
         }
-        let latency = self.edge_attributes(scope.latency)?;
-        ends.windows(2).try_for_each(|pair| self.join(&pair[0], &pair[1], latency)).at(at)
+        let edge = self.edge_attributes(scope.edge)?.edge(false, self.builder);
+        ends.windows(2).try_for_each(|pair| self.join(&pair[0], &pair[1], edge)).at(at)
     }
 
     /// `a:port:n, b`, after the first name.
@@ -147,7 +152,7 @@ impl<'t> Dot<'t, '_> {
         Ok(End::Named(name))
     }
 
-    fn join(&mut self, from: &End, to: &End, latency: Option<Duration>) -> Result<(), String> {
+    fn join(&mut self, from: &End, to: &End, edge: Edge) -> Result<(), String> {
         for end in [from, to] {
             if let End::Named(name) = end
                 && let Some(members) = self.subgraphs.get_mut(&**name)
@@ -161,23 +166,17 @@ impl<'t> Dot<'t, '_> {
             End::Named(name) => (&self.subgraphs[&**name]).into(),
         });
         check_links(from.len() as u64 * to.len() as u64)?;
-        from.iter()
-            .try_for_each(|&a| to.iter().try_for_each(|&b| self.builder.link([a, b], latency)))
+        from.iter().try_for_each(|&a| to.iter().try_for_each(|&b| self.builder.link([a, b], edge)))
     }
 
-    fn edge_attributes(&mut self, mut latency: Option<Duration>) -> Parsed<Option<Duration>> {
-        self.attributes(|builder, key, value| {
-            if let Some(field) = LatencyField::named(key) {
-                latency = field.read(value, builder)?;
-            }
-            Ok(())
-        })?;
-        Ok(latency)
+    fn edge_attributes(&mut self, mut facts: EdgeFacts) -> Parsed<EdgeFacts> {
+        self.attributes(|builder, key, value, at| facts.set(key, value, at, builder))?;
+        Ok(facts)
     }
 
     fn node_attributes(&mut self, end: &End) -> Parsed {
         let mut facts = NodeFacts::default();
-        self.attributes(|_, key, value| {
+        self.attributes(|_, key, value, _| {
             match NodeField::named(key) {
                 // A label with `\N` in it is made from the name.
                 Some(NodeField::Label) if value.contains(r"\N") => {}
@@ -205,7 +204,7 @@ impl<'t> Dot<'t, '_> {
     /// Reads any number of `[key=value, ...]`, passing over values in HTML.
     fn attributes(
         &mut self,
-        mut visit: impl FnMut(&mut Builder, &str, &str) -> Result<(), String>,
+        mut visit: impl FnMut(&mut Builder, &str, &str, usize) -> Parsed,
     ) -> Parsed {
         while self.tokens.eat(&Mark('['))? {
             while !self.tokens.eat(&Mark(']'))? {
@@ -215,7 +214,7 @@ impl<'t> Dot<'t, '_> {
                     let html = matches!(self.tokens.next, Token::Html(_));
                     let value = self.required_id("a value")?;
                     if !html {
-                        visit(self.builder, &key, &value).at(at)?;
+                        visit(self.builder, &key, &value, at)?;
                     }
                 }
                 while self.tokens.eat(&Mark(','))? || self.tokens.eat(&Mark(';'))? {}

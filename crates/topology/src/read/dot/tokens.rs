@@ -23,6 +23,7 @@ pub(super) enum Token<'t> {
 pub(super) enum Keyword {
     Strict,
     Graph,
+    Digraph,
     Subgraph,
     Node,
     Edge,
@@ -31,7 +32,7 @@ pub(super) enum Keyword {
 const KEYWORDS: [(&str, Keyword); 6] = [
     ("strict", Keyword::Strict),
     ("graph", Keyword::Graph),
-    ("digraph", Keyword::Graph),
+    ("digraph", Keyword::Digraph),
     ("subgraph", Keyword::Subgraph),
     ("node", Keyword::Node),
     ("edge", Keyword::Edge),

@@ -4,15 +4,16 @@
 mod value;
 
 use std::borrow::Cow;
-use std::time::Duration;
 
 use value::Value;
 
-use super::attributes::{LatencyField, NodeFacts, NodeField};
+use super::attributes::{NodeFacts, NodeField};
 use super::declared::{declare, undeclared};
-use super::{At, Parsed, Problem, offset_in};
+use super::edge::EdgeFacts;
+use super::{Parsed, Problem, offset_in};
 use crate::NodeIndex;
 use crate::builder::Builder;
+use crate::links::Edge;
 use crate::names::Names;
 
 /// Members whose own members count as the node's or the link's.
@@ -24,32 +25,36 @@ const WRAPPING: usize = 2;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
     let text = &*value::without_nan(text);
-    let (node_list, link_list) = lists(Value::parse(text)?, WRAPPING)?.ok_or_else(|| {
-        "the JSON has no list of `links` or `edges`; save it in node-link form, as d3 and \
+    let (node_list, link_list) =
+        lists(Value::parse(text)?, WRAPPING, builder)?.ok_or_else(|| {
+            "the JSON has no list of `links` or `edges`; save it in node-link form, as d3 and \
          NetworkX do"
-            .to_owned()
-    })?;
+                .to_owned()
+        })?;
     let (mut nodes, mut links) = (Vec::new(), Vec::new());
     if let Some(node_list) = node_list {
         node_list.each(|key, value| Node::read(key, value).map(|node| nodes.push(node)))?;
     }
     link_list.each(|_, value| Link::read(text, value, builder).map(|link| links.push(link)))?;
     if nodes.is_empty() {
-        let link = |link: &Link| {
-            builder.link_names(&link.ends[0].text(), &link.ends[1].text(), link.latency)
-        };
+        let link =
+            |link: &Link| builder.link_names(&link.ends[0].text(), &link.ends[1].text(), link.edge);
         return Ok(links.iter().try_for_each(link)?);
     }
     let places = resolve(text, &nodes, &links, builder)?;
     let declared = declare_nodes(&nodes, builder)?;
     let mut links = links.iter().zip(places);
     Ok(links.try_for_each(|(link, ends)| {
-        builder.link(ends.map(|end| declared[end as usize]), link.latency)
+        builder.link(ends.map(|end| declared[end as usize]), link.edge)
     })?)
 }
 
 /// The nodes, if they are listed, and the links.
-fn lists(value: Value<'_>, wrapping: usize) -> Parsed<Option<(Option<Value<'_>>, Value<'_>)>> {
+fn lists<'t>(
+    value: Value<'t>,
+    wrapping: usize,
+    builder: &mut Builder,
+) -> Parsed<Option<(Option<Value<'t>>, Value<'t>)>> {
     if value.is_array() {
         return Ok(Some((None, value)));
     }
@@ -57,6 +62,7 @@ fn lists(value: Value<'_>, wrapping: usize) -> Parsed<Option<(Option<Value<'_>>,
     value.each(|key, member| {
         let is_list = member.is_array() || member.is_object();
         match key.unwrap_or_default().to_lowercase().as_str() {
+            "directed" if member.0 == "false" => builder.undirected(),
             "nodes" | "vertices" if is_list => nodes = Some(member),
             "links" | "edges"
                 if is_list && links.is_none_or(|other| other.0.len() < member.0.len()) =>
@@ -72,7 +78,7 @@ fn lists(value: Value<'_>, wrapping: usize) -> Parsed<Option<(Option<Value<'_>>,
     })?;
     match (links, inner) {
         (Some(links), _) => Ok(Some((nodes, links))),
-        (None, Some(inner)) => lists(inner, wrapping - 1),
+        (None, Some(inner)) => lists(inner, wrapping - 1, builder),
         (None, None) => Ok(None),
     }
 }
@@ -139,14 +145,14 @@ impl<'t> Node<'t> {
 
 struct Link<'t> {
     ends: [Value<'t>; 2],
-    latency: Option<Duration>,
+    edge: Edge,
 }
 
 impl<'t> Link<'t> {
     /// A link is an object, or an array that begins with its two ends.
     fn read(text: &str, link: Value<'t>, builder: &mut Builder) -> Parsed<Self> {
         const ENDS: [[&str; 2]; 3] = [["source", "target"], ["from", "to"], ["src", "dst"]];
-        let (mut found, mut latency) = ([[None; 2]; ENDS.len()], None);
+        let (mut found, mut facts) = ([[None; 2]; ENDS.len()], EdgeFacts::default());
         let mut object = link;
         if link.is_array() {
             let mut ends = found[0].iter_mut();
@@ -163,8 +169,8 @@ impl<'t> Link<'t> {
                 ENDS.as_flattened().iter().position(|end| end.eq_ignore_ascii_case(key))
             {
                 found.as_flattened_mut()[place].get_or_insert(value);
-            } else if let Some(field) = LatencyField::named(key) {
-                latency = field.read(&value.text(), builder).at(offset_in(text, value.0))?;
+            } else {
+                facts.set(key, &value.text(), offset_in(text, value.0), builder)?;
             }
             Ok(())
         })?;
@@ -178,7 +184,10 @@ impl<'t> Link<'t> {
             .into_iter()
             .find_map(|[source, target]| source.zip(target))
             .ok_or_else(lacking)?;
-        Ok(Self { ends: [reference(source)?, reference(target)?], latency })
+        Ok(Self {
+            ends: [reference(source)?, reference(target)?],
+            edge: facts.edge(false, builder),
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::rows::Row;
 
-use crate::read::attributes::LatencyField;
+use crate::read::edge::EdgeField;
 
 /// Headings of the one end and of the other, the most telling first.
 const PAIRS: [(&[&str], &[&str]); 7] = [
@@ -132,8 +132,7 @@ pub(super) fn under(header: &Row, first: [usize; 2]) -> Option<[usize; 2]> {
         return headings.columns();
     }
     let [a, b] = first.map(|column| squeezed(header.cell(column)));
-    let other =
-        |heading: &str| NOT_ENDS.contains(&heading) || LatencyField::named(heading).is_some();
+    let other = |heading: &str| NOT_ENDS.contains(&heading) || EdgeField::named(heading).is_some();
     // `id,parent` lists links, but `id,name` lists nodes.
     let id_is_an_end = header.filled() == 2 && a == "id" && b != "name";
     ((id_is_an_end || !other(&a)) && !other(&b)).then_some(first)

@@ -8,12 +8,11 @@ mod header;
 mod rows;
 mod separator;
 
-use std::time::Duration;
-
 use header::Top;
 use rows::{Row, Table};
 
-use super::attributes::{LatencyField, decimal, is_blank};
+use super::attributes::{decimal, is_blank};
+use super::edge::{EdgeFacts, EdgeField};
 use super::format::CONVERT;
 use super::{At, Format, Parsed};
 use crate::builder::Builder;
@@ -63,7 +62,7 @@ pub(super) fn read(text: &str, options: &TableOptions, builder: &mut Builder) ->
 struct Layout<'r> {
     header: Option<&'r Row>,
     ends: [usize; 2],
-    latency: Option<(usize, LatencyField)>,
+    latency: Option<(usize, EdgeField)>,
     /// The first link, which the others should be like. `None` once the user has numbered the
     /// columns.
     model: Option<&'r Row>,
@@ -80,7 +79,7 @@ impl<'r> Layout<'r> {
             header,
             ends: ends(top, header, links).at(header.unwrap_or(&links[0]).at)?,
             latency: headings
-                .find_map(|(column, heading)| Some((column, LatencyField::named(heading)?))),
+                .find_map(|(column, heading)| Some((column, EdgeField::named(heading)?))),
             model: links
                 .iter()
                 .find(|row| row.filled() >= 2)
@@ -164,10 +163,14 @@ impl<'r> Layout<'r> {
         ))
     }
 
-    fn latency(&self, row: &Row, builder: &mut Builder) -> Result<Option<Duration>, String> {
-        let in_column = self.latency.map(|(column, field)| (field, row.cell(column)));
-        let found = in_column.or_else(|| latency_in_dict(row.cell(2)));
-        found.map_or(Ok(None), |(field, value)| field.read(value, builder))
+    fn latency(&self, row: &Row, builder: &mut Builder) -> Result<crate::links::Edge, String> {
+        let mut facts = EdgeFacts::default();
+        let headed = self.header.into_iter().flat_map(Row::cells).zip(row.cells()).enumerate();
+        let headed = headed.filter(|(column, _)| !self.ends.contains(column)).map(|(_, pair)| pair);
+        for (key, value) in headed.chain(latency_in_dict(row.cell(2))) {
+            facts.set(key, value, row.at, builder).map_err(|problem| problem.why)?;
+        }
+        Ok(facts.edge(false, builder))
     }
 }
 
@@ -206,11 +209,12 @@ fn ends(top: &Top, header: Option<&Row>, links: &[Row]) -> Result<[usize; 2], St
 }
 
 /// NetworkX ends each row with the link's attributes: `{'weight': 3, 'latency': '5ms'}`.
-fn latency_in_dict(cell: &str) -> Option<(LatencyField, &str)> {
+fn latency_in_dict(cell: &str) -> Option<(&str, &str)> {
     const AROUND: [char; 5] = [' ', '\'', '"', '{', '}'];
     let mut items = cell.strip_prefix('{')?.split(',').filter_map(|item| item.split_once(':'));
     items.find_map(|(key, value)| {
-        Some((LatencyField::named(key.trim_matches(AROUND))?, value.trim_matches(AROUND)))
+        EdgeField::named(key.trim_matches(AROUND))
+            .and(Some((key.trim_matches(AROUND), value.trim_matches(AROUND))))
     })
 }
 

@@ -10,7 +10,7 @@ use super::{Halt, World};
 use crate::experiment::Rule;
 use crate::fault::Injector;
 use crate::{
-    End, Engine, Error, FaultId, FaultReport, Gap, Inputs, Latency, Outcome, Pause, Placed, Report,
+    End, Engine, Error, FaultId, Gap, Inputs, Latency, Outcome, Pause, Placed, Report,
     Result, Scenario, Setup, Standing, Untested, show_duration,
 };
 
@@ -225,9 +225,8 @@ impl<P: Protocol> World<P> {
     /// The report of a finished run.
     pub(crate) fn report(&self, engine: Engine, end: End) -> Report {
         let (experiment, network) = (self.plan.experiment(), &self.setup.network);
-        let faults = (0..).map(FaultId).zip(self.injector.faults()).map(|(id, placed)| {
-            FaultReport { fault: placed.fault.to_string(), hit: self.injector.layer(id).hit }
-        });
+        let hits = (0..).map(|at| self.injector.layer(FaultId(at)).hit);
+        let faults = crate::fault::fault_reports(self.injector.faults().iter().zip(hits));
         let scenario = self.plan.scenario_of(&self.setup);
         Report {
             protocol: experiment.about.name.clone(),
@@ -241,7 +240,7 @@ impl<P: Protocol> World<P> {
             messages: self.counters.messages(),
             result: self.ask(experiment.result.as_deref(), end).unwrap_or_else(|| json!({})),
             headline: self.ask(experiment.headline.as_deref(), end),
-            faults: faults.collect(),
+            faults,
             checks: self.checks(),
             outside_model: self.standing().outside.clone(),
             inputs: Inputs { handled: self.counters.inputs, missed: self.counters.missed_inputs },

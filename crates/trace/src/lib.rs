@@ -38,5 +38,5 @@ pub use filter::{Filter, covers};
 pub use reader::Reader;
 pub use record::{Check, Event, FaultTarget, Header, NodeInfo, Position, Record};
 pub use trace::{Message, Moment, Output, Trace};
-pub use words::Plain;
+pub use words::{Plain, sentence};
 pub use writer::Writer;

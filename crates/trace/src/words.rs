@@ -2,8 +2,80 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use crate::record::{Check, NodeInfo};
-use crate::steps::{Fault, Local, Sent, Verdict};
+use crate::record::{Check, Event, NodeInfo};
+use crate::steps::{At, Fault, Local, Sent, Stage, Verdict};
+
+/// An event in the words of a transcript, without its time.
+///
+/// `send` is the record of the message that a delivery, a drop or a copy is about. `name` gives a
+/// node's name.
+pub fn sentence(
+    event: &Event<'_>,
+    send: Option<&Event<'_>>,
+    name: impl Fn(u32) -> String,
+) -> String {
+    let of_node = |node, local: Local<'_>| format!("{} {local}", Name(&name(node)));
+    let (stage, number) = match event {
+        Event::Start { node } => return of_node(*node, Local::Start),
+        Event::Timer { node, timer } => return of_node(*node, Local::Timer(timer)),
+        Event::Input { node, value } => return of_node(*node, Local::Input(value)),
+        Event::Missed { node, value } => return of_node(*node, Local::Missed(value)),
+        Event::Output { node, value } => return of_node(*node, Local::Output(value)),
+        Event::Fault { fault, active, verb, target } => {
+            return Fault { line: fault, active: *active, verb, target }.to_string();
+        }
+        Event::End { end, .. } => return end_phrase(Some(end)),
+        Event::Send { msg, .. } => (Stage::Sent, *msg),
+        Event::Duplicate { msg, .. } => (Stage::Copied, *msg),
+        Event::Deliver { msg } => (Stage::Delivered, *msg),
+        Event::Drop { msg, why } => (Stage::Dropped(why), *msg),
+    };
+    let &Event::Send { msg, from, to, ref kind, ref body } = send.unwrap_or(event) else {
+        return format!("#{number}");
+    };
+    let (kind, body) = ((**kind).into(), (**body).into());
+    let sent = &Sent { at: At::default(), msg, from, to, kind, body };
+    let [from, to] = [from, to].map(|node| Name(&name(node)).to_string());
+    let phrase = MessagePhrase { stage, number, sent, from: &from, to: &to };
+    phrase.subject().map_or(phrase.to_string(), |subject| format!("{subject} {phrase}"))
+}
+
+/// What became of a message, to follow its [subject](Self::subject).
+pub(crate) struct MessagePhrase<'a> {
+    pub stage: Stage<'a>,
+    /// The message's own number, which for a copy is not that of `sent`.
+    pub number: u64,
+    pub sent: &'a Sent,
+    pub from: &'a str,
+    pub to: &'a str,
+}
+
+impl<'a> MessagePhrase<'a> {
+    /// The node that acts, unless the network does.
+    pub(crate) fn subject(&self) -> Option<&'a str> {
+        match self.stage {
+            Stage::Sent => Some(self.from),
+            Stage::Delivered => Some(self.to),
+            Stage::Copied | Stage::Dropped(_) => None,
+        }
+    }
+}
+
+impl Display for MessagePhrase<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { stage, number, sent, from, to } = self;
+        match stage {
+            Stage::Sent => write!(f, "sends {sent} to {to} (#{number})"),
+            Stage::Delivered => write!(f, "receives {sent} from {from} (#{number})"),
+            Stage::Copied => {
+                write!(f, "{sent} from {from} to {to} is duplicated (#{} as #{number})", sent.msg)
+            }
+            Stage::Dropped(why) => {
+                write!(f, "{sent} from {from} to {to} is dropped: {} (#{number})", Plain(why))
+            }
+        }
+    }
+}
 
 /// Microseconds, shown as milliseconds.
 pub(crate) struct Time(pub u64);
@@ -130,7 +202,11 @@ impl Display for Fault<'_> {
 
 /// How a run ended, or that its trace does not say.
 pub(crate) fn ending(verdict: Option<&Verdict>) -> String {
-    match verdict.map(|verdict| verdict.end.as_str()) {
+    end_phrase(verdict.map(|verdict| verdict.end.as_str()))
+}
+
+fn end_phrase(end: Option<&str>) -> String {
+    match end {
         None => "the trace is incomplete: it was cut off here".into(),
         Some("quiet") => "the run ends: the network is quiet".into(),
         Some("until") => "the run ends: its time is up".into(),

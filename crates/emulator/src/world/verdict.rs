@@ -10,8 +10,8 @@ use super::{Halt, World};
 use crate::experiment::Rule;
 use crate::fault::Injector;
 use crate::{
-    End, Engine, Error, FaultId, Gap, Inputs, Latency, Outcome, Pause, Placed, Report,
-    Result, Scenario, Setup, Standing, Untested, show_duration,
+    End, Engine, Error, FaultId, Gap, Inputs, Latency, Outcome, Pause, Placed, Report, Result,
+    Scenario, Setup, Standing, Untested, show_duration,
 };
 
 pub(super) fn standing<'a>(

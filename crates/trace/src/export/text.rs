@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::{Out, Sink};
 use crate::record::{FaultTarget, Header};
 use crate::steps::{At, Ending, Fault, Flight, Local, Stage, Step};
-use crate::words::{self, Judged, Name, Plain, Time, Title, count};
+use crate::words::{self, Judged, MessagePhrase, Name, Plain, Time, Title, count};
 
 /// The most nodes that are introduced with their ids, and the most links that a fault's line lists.
 const LISTED: usize = 16;
@@ -44,19 +44,9 @@ impl<'a> Text<'a> {
     ) -> io::Result<()> {
         let Flight { msg, sent, .. } = flight;
         let (from, to) = (self.name(sent.from), self.name(sent.to));
-        let (who, what) = match stage {
-            Stage::Sent => (from, format_args!("  sends {sent} to {to} (#{msg})")),
-            Stage::Delivered => (to, format_args!("receives {sent} from {from} (#{msg})")),
-            Stage::Copied => (
-                "*",
-                format_args!("{sent} from {from} to {to} is duplicated (#{} as #{msg})", sent.msg),
-            ),
-            Stage::Dropped(why) => (
-                "*",
-                format_args!("{sent} from {from} to {to} is dropped: {} (#{msg})", Plain(why)),
-            ),
-        };
-        self.line(t, who, what, out)
+        let phrase = MessagePhrase { stage, number: *msg, sent, from, to };
+        let indent = if matches!(stage, Stage::Sent) { "  " } else { "" };
+        self.line(t, phrase.subject().unwrap_or("*"), format_args!("{indent}{phrase}"), out)
     }
 
     /// The links that a fault came to, where its line leaves them to chance.

@@ -1,6 +1,13 @@
 //! A message's kind, read from serde without serialising the message.
+//!
+//! A serializer that stops at its first call sees a plain enum's variant or a struct's name. A
+//! tagged enum looks like a struct or a map, so the probe also looks at the type of a field: serde
+//! passes a tag as a bare `str` or as a type of its own, and no declared field has either type.
+//! These tests on types are constants, so for a plain message they leave no code behind.
 
+use std::any::type_name;
 use std::fmt;
+use std::sync::OnceLock;
 
 use serde::Serialize;
 use serde::ser::{self, Impossible};
@@ -16,6 +23,9 @@ pub enum Kind<'a> {
 
 impl<'a> Kind<'a> {
     /// The name of a message's enum variant or struct, or `Message` if it has neither.
+    ///
+    /// An untagged enum has the kind of what a variant wraps. Serde does not name its other
+    /// variants.
     #[inline]
     pub fn of(message: &impl Serialize) -> Self {
         Self::Fixed(match Shape::of(message) {
@@ -41,23 +51,125 @@ pub enum Shape {
     Unit(&'static str),
     /// An enum variant with fields.
     Variant(&'static str),
-    /// A struct with fields.
+    /// A struct with fields, or a variant whose tag is among its fields.
     Struct(&'static str),
     /// A number, a string, a list or the like.
     Nameless,
 }
 
 impl Shape {
-    /// Looks at a value's outermost layer only. This compiles to a `match`.
+    /// Looks at a value's outermost layer only. For a plain enum or struct this compiles to a `match`.
     #[inline]
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
-        let Err(Found(shape)) = value.serialize(Probe);
+        let Err(Found(shape)) = value.serialize(Probe::of(value));
         shape
     }
 }
 
 /// A serializer that stops at the first call, and returns what it learned as its error.
-struct Probe;
+struct Probe {
+    /// The Rust type of the value. Serde does not name a struct that has a flattened field.
+    type_name: Name,
+    /// Whether the value is a tag, so that its text is the name.
+    is_tag: bool,
+}
+
+impl Probe {
+    #[inline]
+    fn of<T: ?Sized>(_: &T) -> Self {
+        Self { type_name: type_name::<T>(), is_tag: false }
+    }
+}
+
+/// Looks for a tag among the fields of a struct or a map.
+enum Fields {
+    /// A struct with this name. Only its first field can be a tag.
+    Struct(Name),
+    /// A map, or a tagged variant round one. Only its first entry can be a tag.
+    Map,
+    /// A value of this Rust type with a flattened field, whose tag can be anywhere.
+    Flattened(Name),
+}
+
+impl Fields {
+    #[inline]
+    fn look_at<T: Serialize + ?Sized>(&self, value: &T) -> Stopped<()> {
+        if type_name::<T>() == "str" || type_name::<T>().starts_with("serde::") {
+            let Err(Found(shape)) = value.serialize(Probe { is_tag: true, ..Probe::of(value) });
+            if let Shape::Unit(tag) = shape {
+                return Err(Found(Shape::Struct(tag)));
+            }
+        }
+        if let Self::Flattened(_) = self { Ok(()) } else { Err(self.untagged()) }
+    }
+
+    #[inline]
+    fn untagged(&self) -> Found {
+        Found(match *self {
+            Self::Struct(name) => Shape::Struct(name),
+            Self::Map => Shape::Nameless,
+            Self::Flattened(type_name) => Shape::Struct(bare_name(type_name)),
+        })
+    }
+}
+
+/// `Body`, of `alloc::boxed::Box<app::Body<u8>>`.
+fn bare_name(type_name: Name) -> Name {
+    let is_wrapper = |path: &&str| path.starts_with("alloc::") || path.starts_with("core::");
+    let path = type_name.split('<').find(|path| !is_wrapper(path)).unwrap_or(type_name);
+    path.trim_end_matches('>').rsplit("::").next().unwrap_or(path)
+}
+
+/// Serde lends a tag only for the length of a call, so each distinct one is copied once and kept.
+/// The copies form a search tree that only grows, which threads read without a lock.
+fn intern(tag: &str) -> Name {
+    struct Node(String, [OnceLock<Box<Node>>; 2]);
+    static ROOT: OnceLock<Box<Node>> = OnceLock::new();
+    let mut place = &ROOT;
+    loop {
+        let Node(name, children) =
+            &**place.get_or_init(|| Box::new(Node(tag.to_owned(), Default::default())));
+        if name == tag {
+            return name;
+        }
+        place = &children[usize::from(**name < *tag)];
+    }
+}
+
+impl ser::SerializeStruct for Fields {
+    type Ok = std::convert::Infallible;
+    type Error = Found;
+
+    #[inline]
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, _: Name, value: &T) -> Stopped<()> {
+        self.look_at(value)
+    }
+
+    #[inline]
+    fn end(self) -> Stopped {
+        Err(self.untagged())
+    }
+}
+
+impl ser::SerializeMap for Fields {
+    type Ok = std::convert::Infallible;
+    type Error = Found;
+
+    #[inline]
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, _: &T) -> Stopped<()> {
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Stopped<()> {
+        self.look_at(value)
+    }
+
+    #[inline]
+    fn end(self) -> Stopped {
+        Err(self.untagged())
+    }
+}
 
 #[derive(Debug)]
 struct Found(Shape);
@@ -96,8 +208,8 @@ impl ser::Serializer for Probe {
     type SerializeTuple = Unreached;
     type SerializeTupleStruct = Unreached;
     type SerializeTupleVariant = Unreached;
-    type SerializeMap = Unreached;
-    type SerializeStruct = Unreached;
+    type SerializeMap = Fields;
+    type SerializeStruct = Fields;
     type SerializeStructVariant = Unreached;
 
     nameless! {
@@ -113,13 +225,21 @@ impl ser::Serializer for Probe {
         serialize_f32(f32) -> Stopped;
         serialize_f64(f64) -> Stopped;
         serialize_char(char) -> Stopped;
-        serialize_str(&str) -> Stopped;
         serialize_bytes(&[u8]) -> Stopped;
         serialize_none() -> Stopped;
         serialize_unit() -> Stopped;
         serialize_seq(Option<usize>) -> Stopped<Unreached>;
         serialize_tuple(usize) -> Stopped<Unreached>;
-        serialize_map(Option<usize>) -> Stopped<Unreached>;
+    }
+
+    #[inline]
+    fn serialize_str(self, text: &str) -> Stopped {
+        Err(Found(if self.is_tag { Shape::Unit(intern(text)) } else { Shape::Nameless }))
+    }
+
+    #[inline]
+    fn serialize_map(self, length: Option<usize>) -> Stopped<Fields> {
+        Ok(if length.is_some() { Fields::Map } else { Fields::Flattened(self.type_name) })
     }
 
     #[inline]
@@ -148,8 +268,8 @@ impl ser::Serializer for Probe {
     }
 
     #[inline]
-    fn serialize_struct(self, name: Name, _: usize) -> Stopped<Unreached> {
-        Err(Found(Shape::Struct(name)))
+    fn serialize_struct(self, name: Name, _: usize) -> Stopped<Fields> {
+        Ok(Fields::Struct(name))
     }
 
     #[inline]

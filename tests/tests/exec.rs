@@ -8,18 +8,20 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use hustings::exec::{self, Body, Program};
-use hustings::{Cluster, End, Engine, Result, Scenario, TryStreamExt, json};
+use hustings::{Cluster, End, Engine, Report, Result, Scenario, TryStreamExt, json};
 use hustings_tests::{Scratch, program};
 use serde_json::Value;
 
 /// What every script begins with: `send DEST BODY`, `init`, and `greet`, which answers
-/// `topology` too.
+/// `topology` too. `reply TYPE` answers the request in `$line`.
 const PRELUDE: &str = r#"
 send() { printf '{"src":"%s","dest":"%s","body":%s}\n' "$me" "$1" "$2"; }
 init() { read -r line; me=${line#*'"dest":"'}; me=${me%%'"'*}; send c1 '{"type":"init_ok"}'; }
 greet() { init; read -r line; send c1 '{"type":"topology_ok"}'; }
 idle() { while read -r line; do :; done; }
-echoes() { while read -r line; do send c0 "{\"type\":\"got\",\"in_reply_to\":1,\"line\":$line}"; done; }
+reply() { id=${line#*'"msg_id":'}; send c0 "{\"type\":\"$1\",\"in_reply_to\":${id%%[,\}]*}}"; }
+replies() { while read -r line; do reply got; done; }
+echoes() { while read -r line; do send c0 "{\"type\":\"got\",\"line\":$line}"; done; }
 "#;
 
 /// A folder with the script in `node.sh`, and a scenario that runs it there.
@@ -127,18 +129,137 @@ async fn a_send_to_oneself_crosses_no_link() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_program_may_ignore_topology_or_die_on_it() -> Result<()> {
-    let dies = r#"init; read -r line; case $line in *topology*) exit 1;; esac
-        send c0 '{"type":"got"}'; idle"#;
-    for (text, without_topology) in [("init; read -r line; echoes", 0), (dies, 2)] {
+async fn a_program_may_ignore_topology_or_be_spared_it() -> Result<()> {
+    for (text, topology) in [("init; read -r line; replies", true), ("init; replies", false)] {
         let (_scratch, scenario) = script("path:2", text)?;
-        let mut cluster = exec::experiment().cluster(&scenario)?;
+        let mut cluster = exec::experiment().cluster(&scenario.set("topology", topology))?;
         assert_eq!(ask(&mut cluster, 1, json!({ "type": "ping" })).await?.kind(), "got");
         cluster.inject("crash 1 for 1ms")?;
         cluster.run_for(Duration::from_millis(2)).await?;
         assert_eq!(ask(&mut cluster, 1, json!({ "type": "ping" })).await?.kind(), "got");
-        assert_eq!(cluster.finish()?.result["without_topology"], without_topology);
+        assert_eq!(cluster.finish()?.result["without_topology"], if topology { 0 } else { 2 });
     }
+    Ok(())
+}
+
+/// A run of two nodes for 200 ms, in which node 0 is asked at this time.
+fn asked_at(time: &str, text: &str, faults: &[&str]) -> Result<Report> {
+    let (_scratch, scenario) = script("path:2", text)?;
+    let scenario = scenario.input(format!(r#"0 at {time}: {{"type": "read"}}"#))?;
+    let scenario = faults.iter().try_fold(scenario, |s, &fault| s.fault(fault))?;
+    exec::experiment().run(&scenario.until(Duration::from_millis(200)))
+}
+
+#[test]
+fn a_mute_program_fails_however_late_it_is_asked() {
+    let error = asked_at("199ms", "greet; idle", &[]).unwrap_err().to_string();
+    assert!(error.contains(r#"node 0 (n0) never answered {"msg_id":1,"type":"read"}"#), "{error}");
+}
+
+#[test]
+fn a_fault_on_links_excuses_only_a_program_that_uses_them() -> Result<()> {
+    let (_scratch, scenario) = script("path:2", "greet; send n1 {}; idle")?;
+    let mut cluster =
+        exec::experiment().cluster(&scenario.input(r#"0: {"type": "read"}"#)?)?.blocking();
+    let cut = cluster.inject("cut all")?;
+    cluster.run_until(|cluster| cluster.hits(cut) > 0)?;
+    assert_eq!(cluster.finish()?.result["answered"], 0);
+
+    let error = asked_at("0ms", "greet; idle", &["cut all"]).unwrap_err().to_string();
+    assert!(error.contains("never answered"), "{error}");
+    Ok(())
+}
+
+#[tokio::test]
+#[ignore = "the live engine hands the inputs of one instant to their nodes side by side"]
+async fn the_requests_of_one_instant_are_numbered_in_the_order_given() -> Result<()> {
+    let (_scratch, scenario) = script("path:8", "greet; echoes")?;
+    let line = |n| format!(r#"{}: {{"type": "read", "n": {n}}}"#, n * 5 % 8);
+    let scenario = (1..=200).try_fold(scenario, |scenario, n| scenario.input(line(n)))?;
+    let mut cluster = exec::experiment().cluster(&scenario)?;
+    for _ in 1..=200 {
+        let body = next_output(&mut cluster).await?.get("line").unwrap()["body"].take();
+        assert_eq!(body["msg_id"], body["n"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_answer_without_its_newline_is_shown() {
+    let text = r#"greet; read -r line; printf %s "$(reply unended)"; idle"#;
+    let error = asked_at("0ms", text, &[]).unwrap_err().to_string();
+    assert!(error.contains("never answered") && error.contains("unended"), "{error}");
+    assert_fails("printf unended; idle", &[], LONG, &["stdout | unended"]);
+}
+
+#[test]
+fn a_slow_program_may_answer_after_the_end() -> Result<()> {
+    let slow = "greet; read -r line; sleep 1; reply read_ok; idle";
+    assert_eq!(asked_at("199ms", slow, &[])?.result["answered"], 1);
+    Ok(())
+}
+
+#[test]
+fn a_last_request_is_excused_if_the_end_cut_off_its_messages() -> Result<()> {
+    let consults = "greet; read -r line; sleep 1; send n1 {}; idle";
+    let (_scratch, scenario) = script("path:2", consults)?;
+    let scenario = scenario.until(Duration::from_secs(4));
+    let scenario = scenario.input(r#"0 at 3999ms: {"type": "read"}"#)?;
+    assert_eq!(exec::experiment().run(&scenario)?.result["answered"], 0);
+    Ok(())
+}
+
+#[test]
+fn an_early_request_is_not_excused_by_messages_in_flight() -> Result<()> {
+    let chatters = "greet; [ $me = n0 ] && { while sleep 1; do send n1 {}; done & }; idle";
+    let (_scratch, scenario) = script("path:2", chatters)?;
+    let scenario = scenario.input(r#"0: {"type": "read"}"#)?.until(Duration::from_secs(2));
+    let error = exec::experiment().run(&scenario).unwrap_err().to_string();
+    assert!(error.contains("never answered"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn errors_and_missed_requests_are_counted_apart_from_answers() -> Result<()> {
+    let counts =
+        |report: Report| ["requests", "answered", "errors"].map(|key| report.result[key].clone());
+    assert_eq!(counts(asked_at("0ms", "greet; read -r line; reply error; idle", &[])?), [1, 0, 1]);
+    assert_eq!(counts(asked_at("9ms", "greet; replies", &["crash 0 at 1ms"])?), [1, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_second_answer_fails_the_run() {
+    let twice = "greet; read -r line; a=$(reply ok); printf '%s\\n%s\\n' $a $a; idle";
+    let error = asked_at("0ms", twice, &[]).unwrap_err().to_string();
+    assert!(error.contains("(n0) gave a second answer to request 1"), "{error}");
+}
+
+#[test]
+fn a_run_without_an_output_says_that_it_tested_nothing() -> Result<()> {
+    let (_scratch, scenario) = script("path:1", "greet; idle")?;
+    let report = exec::experiment().run(&scenario.until(Duration::from_millis(1)))?;
+    assert!(report.untested.concat().contains("never shown an output"), "{:?}", report.untested);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_type_that_is_no_string_is_a_field_like_any_other() -> Result<()> {
+    let (_scratch, scenario) =
+        script("path:2", r#"greet; [ $me = n0 ] && send n1 '{"type":3}'; echoes"#)?;
+    let mut cluster = exec::experiment().cluster(&scenario)?.with_trace()?;
+    assert_eq!(next_output(&mut cluster).await?.get("line").unwrap()["body"]["type"], 3);
+    assert_eq!(cluster.trace().sends("Message").next().unwrap().body(), json!({ "type": 3 }));
+    Ok(())
+}
+
+#[test]
+fn a_request_typed_for_a_crashed_node_is_missed() -> Result<()> {
+    let (scratch, _) = script("path:1", "greet; replies")?;
+    let mut command = scratch.command("run exec --set 'command=sh node.sh' --console --json");
+    let done = command.write_stdin("crash 3\n3: {\"type\": \"ping\"}\n").assert().success();
+    let report: Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+    assert_eq!([&report["inputs"]["missed"], &report["result"]["requests"]], [1, 1]);
     Ok(())
 }
 
@@ -164,7 +285,8 @@ fn a_program_that_misbehaves_is_named_with_its_last_lines() {
     for (text, causes) in [
         ("echo oops >&2; exit 4", &["node 0 (n0) exited with code 4", "stderr | oops"][..]),
         ("greet; exit 0", &["exited with code 0"]),
-        ("init; exit 5", &["exited with code 5"]),
+        ("init; read -r line; echo slip >&2; exit 5", &["code 5", "topology=false", "| slip"]),
+        (r#"init; read -r line; send c1 '{"type":"error","code":13}'; idle"#, &["error 13"]),
         ("greet; sleep 300 & exit 6", &["exited with code 6"]),
         ("greet; kill -s KILL $$", &["SIGKILL"]),
         ("greet; exec >&-; idle", &["closed its standard input or output"]),
@@ -295,7 +417,7 @@ fn a_scenario_file_finds_its_program_from_any_folder() -> Result<()> {
 
 #[test]
 fn the_console_takes_requests_and_standard_error_goes_to_the_log() -> Result<()> {
-    let (scratch, _) = script("path:1", "echo hello >&2; greet; idle")?;
+    let (scratch, _) = script("path:1", "echo hello >&2; greet; replies")?;
     let mut command = scratch.command("run exec --set 'command=sh node.sh' --console --json");
     let done = command.env("RUST_LOG", "info").write_stdin("3: {\"type\": \"ping\"}\n").assert();
     let output = done.success().get_output().clone();
@@ -327,6 +449,7 @@ fn what_cannot_work_is_refused_with_the_cause() -> Result<()> {
     ] {
         scratch.refuses(words, cause);
     }
+    assert!(r#"{"type": "add", "n": 18446744073709551617}"#.parse::<exec::Request>().is_err());
     assert!(scratch.text("list", 0).contains("--set command="));
     assert!(example("path:2")?.with_engine(Engine::Actors).is_err());
     let endless = example("path:2")?.blocking().run_until_quiet().unwrap_err();

@@ -26,7 +26,7 @@ pub struct Message {
 }
 
 impl Body {
-    /// Its `type`, or `Message` if it has none.
+    /// Its `type`, or `Message` if that is missing or no string.
     pub fn kind(&self) -> &str {
         &self.kind
     }
@@ -65,7 +65,8 @@ impl Serialize for Body {
 impl Serialize for Message {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut fields = self.body.fields().map_err(S::Error::custom)?;
-        fields.remove("type");
+        // A `type` that is no string is not the kind, but a field like any other.
+        fields.retain(|name, value| name != "type" || !value.get().starts_with('"'));
         fields.serialize(serializer)
     }
 }

@@ -10,21 +10,23 @@ mod client;
 mod command;
 mod group;
 mod host;
-mod life;
+mod incarnation;
+mod kinds;
 mod line;
 mod node;
 mod process;
-mod talk;
+mod shared;
+mod supervisor;
+mod verdict;
 
-use hustings_emulator::{Allowance, Error, Experiment, Model, Outcome, Scenario, Verb, counted};
-use serde_json::json;
+use hustings_emulator::{Allowance, Error, Experiment, Model, Scenario, Verb};
 
 pub use body::{Body, Message};
 pub use client::Request;
-use client::Tally;
 use command::Command;
-use host::Processes;
+use host::{CHECK, Processes};
 pub use node::Program;
+use shared::Shared;
 
 /// Each node takes two processes and five file descriptors.
 const MOST_NODES: usize = 1000;
@@ -52,6 +54,8 @@ pub fn experiment() -> Experiment<Program> {
         let words = settings.optional("command", about, command::split)?;
         let about = "where it runs: by default here, or beside the scenario file";
         let folder = settings.get(Scenario::FOLDER, ".".to_owned(), about)?;
+        let about = "whether each node is sent Maelstrom's `topology` request";
+        let sends_topology = settings.get("topology", true, about)?;
         Ok(Experiment::new("exec", |_| Program::default())
             .summary("a process for each node, which speaks Maelstrom's JSON protocol")
             .accepts(|network| match network.node_count() {
@@ -59,39 +63,18 @@ pub fn experiment() -> Experiment<Program> {
                 _ => Err(format!("each node is a process, and the limit is {MOST_NODES}")),
             })
             .model(|_| Model::new().survives(Allowance::new(Verb::ALL)))
-            .result(result)
-            .headline(headline)
+            // The host is what fails this check. It is declared so that a report lists it, and
+            // names it as untested when no program gave an output.
+            .always(CHECK, (), |(), _| Ok(()))
+            .finally("only a fault leaves a request unanswered", verdict::all_answered)
+            .result(verdict::result)
+            .headline(verdict::headline)
             .hosted(move |network, door| {
                 let words = words.as_ref().ok_or_else(|| {
                     Error::invalid("exec needs a program, as in --set 'command=python3 node.py'")
                 })?;
-                Ok(Processes::new(Command::new(words, folder.as_ref())?, network, door))
+                let command = Command::new(words, folder.as_ref())?;
+                Ok(Processes::new(Shared::new(command, network, sends_topology), door))
             }))
     })
-}
-
-/// What became of the requests, and how many nodes had to do without `topology`.
-fn summary(outcome: &Outcome<'_, Program>) -> (Tally, usize) {
-    let common = outcome.nodes().find_map(|(_, program)| program.common());
-    common
-        .map(|common| (common.client.tally(), common.nodes_without_topology()))
-        .unwrap_or_default()
-}
-
-fn result(outcome: &Outcome<'_, Program>) -> serde_json::Value {
-    let (Tally { requests, answered, .. }, without_topology) = summary(outcome);
-    json!({ "requests": requests, "answered": answered, "without_topology": without_topology })
-}
-
-fn headline(outcome: &Outcome<'_, Program>) -> String {
-    let (Tally { requests, answered, .. }, without_topology) = summary(outcome);
-    let mut headline = format!("{}, {answered} answered", counted(requests, "request"));
-    if answered < requests {
-        headline += &format!(", {} NOT answered", requests - answered);
-    }
-    if without_topology > 0 {
-        let nodes = counted(without_topology, "node");
-        headline += &format!("; {nodes} exited on `topology` and ran again without it");
-    }
-    headline
 }

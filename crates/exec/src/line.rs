@@ -1,8 +1,6 @@
-//! A line that a program printed, read as a message and given its way.
+//! A line that a program printed, parsed as a message and addressed.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use hustings_protocol::Port;
 use hustings_topology::NodeIndex;
@@ -10,30 +8,20 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::body::{Body, Message};
 use crate::budget::MOST_BYTES;
-use crate::client::MOST_UNASKED;
-use crate::host::Common;
-use crate::{Body, Message};
+use crate::client::MOST_UNSOLICITED;
+use crate::shared::{Shared, alias};
 
-/// As JSON, the client that sends `init` and `topology`. It is not `c0`, so that a late answer to
-/// those is no output.
-pub(crate) const SETUP_CLIENT: &str = r#""c1""#;
 const SERVICES: [&str; 4] = ["lin-kv", "seq-kv", "lww-kv", "lin-tso"];
-/// The report counts each kind, so their number and length have limits.
-const MOST_KINDS: usize = 1000;
-const LONGEST_KIND: usize = 200;
-
-/// A node's name to the programs.
-pub(crate) fn alias(node: NodeIndex) -> String {
-    format!("n{}", node.0)
-}
 
 pub(crate) struct Outgoing {
-    pub(crate) way: Way,
+    pub(crate) destination: Destination,
     pub(crate) message: Message,
 }
 
-pub(crate) enum Way {
+#[derive(Clone, Copy)]
+pub(crate) enum Destination {
     Link(Port),
     Itself,
     Client { in_reply_to: Option<u64> },
@@ -53,7 +41,7 @@ struct Envelope<'a> {
 
 #[derive(Deserialize)]
 struct Head {
-    r#type: Option<String>,
+    r#type: Option<Value>,
     in_reply_to: Option<Value>,
 }
 
@@ -64,25 +52,30 @@ pub(crate) fn is_unfinished(line: &[u8]) -> bool {
 }
 
 /// The error says what the program did, to follow its name.
-pub(crate) fn read(line: &[u8], from: NodeIndex, common: &Common) -> Result<Outgoing, String> {
+pub(crate) fn read(line: &[u8], from: NodeIndex, shared: &Shared) -> Result<Outgoing, String> {
     let (Envelope { src, dest, body }, head) = parse(line)?;
-    let way = match &*dest {
-        "c0" if common.client.is_flooded() => {
-            return Err(format!("floods: c0 got over {MOST_UNASKED} messages that answer nothing"));
+    let destination = match &*dest {
+        "c0" if shared.client.is_flooded() => {
+            return Err(format!(
+                "floods: c0 got over {MOST_UNSOLICITED} messages that answer nothing"
+            ));
         }
-        "c0" => Way::Client { in_reply_to: head.in_reply_to.as_ref().and_then(Value::as_u64) },
-        "c1" => Way::SetupClient,
-        node => way_to(node, from, common)?,
+        "c0" => {
+            Destination::Client { in_reply_to: head.in_reply_to.as_ref().and_then(Value::as_u64) }
+        }
+        "c1" => Destination::SetupClient,
+        node => node_destination(node, from, shared)?,
     };
-    let kind = common.kinds.learn(head.r#type.as_deref().unwrap_or("Message"))?;
+    let kind =
+        shared.kinds.learn(head.r#type.as_ref().and_then(Value::as_str).unwrap_or("Message"))?;
     let src = src.map_or_else(|| format!("\"{}\"", alias(from)).into(), |src| Cow::from(src.get()));
     // A copy, because a slice of the line would keep the whole buffer that it was read into.
     let text = [src.as_bytes(), body.get().as_bytes()].concat();
-    let mut json = common.budget.charge(from, text).ok_or_else(|| {
+    let mut json = shared.budget.charge(from, text).ok_or_else(|| {
         format!("floods: over {} MiB of messages are in flight, held or unread", MOST_BYTES >> 20)
     })?;
     let src = json.split_to(src.len());
-    Ok(Outgoing { way, message: Message { src, body: Body { kind, json } } })
+    Ok(Outgoing { destination, message: Message { src, body: Body { kind, json } } })
 }
 
 fn parse(line: &[u8]) -> Result<(Envelope<'_>, Head), String> {
@@ -99,16 +92,16 @@ fn parse(line: &[u8]) -> Result<(Envelope<'_>, Head), String> {
     Ok((envelope, head))
 }
 
-fn way_to(dest: &str, from: NodeIndex, common: &Common) -> Result<Way, String> {
-    let network = &common.network;
+fn node_destination(dest: &str, from: NodeIndex, shared: &Shared) -> Result<Destination, String> {
+    let network = &shared.network;
     let number = dest.strip_prefix('n').and_then(|number| number.parse().ok());
     match number.map(NodeIndex).filter(|to| to.index() < network.node_count()) {
-        Some(to) if to == from => Ok(Way::Itself),
+        Some(to) if to == from => Ok(Destination::Itself),
         Some(to) => match network.link(to, from) {
-            Some(back) => Ok(Way::Link(network.far_end(back).1)),
+            Some(back) => Ok(Destination::Link(network.far_end(back).1)),
             None => Err(format!(
                 "sent to {}, which is not its neighbour; follow `topology`, or run on complete:{}",
-                common.describe(to),
+                shared.describe(to),
                 network.node_count()
             )),
         },
@@ -120,28 +113,6 @@ fn way_to(dest: &str, from: NodeIndex, common: &Common) -> Result<Way, String> {
             dest.escape_debug().to_string(),
             network.node_count() - 1
         )),
-    }
-}
-
-/// The kinds that the programs have used.
-#[derive(Default)]
-pub(crate) struct Kinds(Mutex<BTreeSet<Arc<str>>>);
-
-impl Kinds {
-    fn learn(&self, name: &str) -> Result<Arc<str>, String> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(kind) = known.get(name) {
-            return Ok(kind.clone());
-        } else if name.len() > LONGEST_KIND {
-            return Err(format!("used a `type` that is over {LONGEST_KIND} bytes long"));
-        } else if known.len() == MOST_KINDS {
-            return Err(format!(
-                "used over {MOST_KINDS} values of `type`; put data in other fields"
-            ));
-        }
-        let kind = Arc::<str>::from(name);
-        known.insert(kind.clone());
-        Ok(kind)
     }
 }
 
@@ -158,7 +129,6 @@ mod tests {
             (b"7", "an object with `src`, `dest` and `body`"),
             (br#"{"src": "n0", "body": {}}"#, "missing field `dest`"),
             (br#"{"dest": "n1", "body": [1, 2]}"#, "`body` is not an object"),
-            (br#"{"dest": "n1", "body": {"type": 3}}"#, "expected a string"),
         ] {
             let error = parse(line).err().unwrap();
             assert!(error.contains(cause), "{error}");

@@ -2,18 +2,19 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hustings_protocol::{Context, Event, Kind, Never, Protocol};
 
-use crate::host::Common;
-use crate::life::Life;
-use crate::{Body, Message, Request};
+use crate::body::{Body, Message};
+use crate::client::Request;
+use crate::incarnation::Incarnation;
 
 /// A node that passes each message and input on to its process.
 #[derive(Default)]
 pub struct Program {
     /// `None` until the host has started the process.
-    pub(crate) life: Option<Arc<Life>>,
+    pub(crate) incarnation: Option<Arc<Incarnation>>,
 }
 
 impl Protocol for Program {
@@ -23,23 +24,23 @@ impl Protocol for Program {
     type Timer = Never;
 
     fn handle(&mut self, event: Event<Self>, _: &mut Context<Self>) {
-        let life = self.life.as_ref().expect("the host connects a node before its first event");
+        let incarnation =
+            self.incarnation.as_ref().expect("the host connects a node before its first event");
         match event {
             // A program knows only `init`, which it has been sent.
             Event::Start => {}
-            Event::Message(_, message) => life.post(message),
-            Event::Input(request) => life.post(life.common.client.ask(request)),
+            Event::Message(_, message) => {
+                incarnation.shared.undelivered.fetch_sub(1, Relaxed);
+                incarnation.post(message);
+            }
+            Event::Input(request) => {
+                incarnation.post(incarnation.shared.client.ask(incarnation.node, request))
+            }
         }
     }
 
     fn kind(message: &Message) -> Kind<'_> {
         Kind::Learned(message.body.kind())
-    }
-}
-
-impl Program {
-    pub(crate) fn common(&self) -> Option<&Common> {
-        Some(&self.life.as_ref()?.common)
     }
 }
 

@@ -17,7 +17,7 @@ use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use crate::Message;
+use crate::body::Message;
 use crate::command::Command;
 use crate::group::{Group, has_unread_input};
 
@@ -29,14 +29,14 @@ const LAST_PRINTED: usize = 3;
 const LAST_LOGGED: usize = 12;
 const SHOWN_BYTES: usize = 200;
 /// How long the streams of a dead process, or a process without its streams, are waited for.
-pub(crate) const LINGER: Duration = Duration::from_secs(2);
+pub(crate) const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Why talking with a process has stopped.
-pub(crate) enum Trouble {
+/// Why a process is no longer served.
+pub(crate) enum Stop {
     /// It has exited, or closed a stream.
-    Gone,
-    /// What it did, to follow its name.
-    Did(String),
+    Disconnected,
+    /// It broke the protocol or a limit. The text says how, and follows its name.
+    Violation(String),
 }
 
 pub(crate) struct Process {
@@ -82,12 +82,16 @@ impl Process {
     pub(crate) async fn end(&mut self) -> Option<ExitStatus> {
         _ = self.child.start_kill();
         let status = self.child.wait().await.ok();
-        _ = timeout(LINGER, &mut self.logger).await;
+        _ = timeout(EXIT_TIMEOUT, &mut self.logger).await;
         status
     }
 
     /// Its last lines, each on a line of its own after the text that they explain.
-    pub(crate) fn last_lines(&self) -> String {
+    pub(crate) fn last_lines(mut self) -> String {
+        let unended = self.output.lines.read_buffer();
+        if !unended.is_empty() && !unended.contains(&b'\n') {
+            self.output.printed.push(unended);
+        }
         let logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);
         self.output.printed.show("stdout") + &logged.show("stderr")
     }
@@ -105,8 +109,8 @@ impl Input {
         line.len()
     }
 
-    pub(crate) async fn flush(&mut self) -> Result<(), Trouble> {
-        self.pipe.write_all(&self.unwritten).await.map_err(|_| Trouble::Gone)?;
+    pub(crate) async fn flush(&mut self) -> Result<(), Stop> {
+        self.pipe.write_all(&self.unwritten).await.map_err(|_| Stop::Disconnected)?;
         self.unwritten.clear();
         Ok(())
     }
@@ -120,18 +124,17 @@ impl Input {
 }
 
 impl Output {
-    pub(crate) async fn next_line(&mut self) -> Result<Bytes, Trouble> {
+    pub(crate) async fn next_line(&mut self) -> Result<Bytes, Stop> {
         match self.lines.next().await {
             Some(Ok(line)) => {
                 self.printed.push(&line);
                 Ok(line)
             }
             Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => {
-                self.printed.push(self.lines.read_buffer());
                 let limit = LONGEST_LINE >> 20;
-                Err(Trouble::Did(format!("printed a line that is too long: over {limit} MiB")))
+                Err(Stop::Violation(format!("printed a line that is too long: over {limit} MiB")))
             }
-            Some(Err(AnyDelimiterCodecError::Io(_))) | None => Err(Trouble::Gone),
+            Some(Err(AnyDelimiterCodecError::Io(_))) | None => Err(Stop::Disconnected),
         }
     }
 }

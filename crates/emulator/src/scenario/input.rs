@@ -21,6 +21,28 @@ pub struct Input {
 
 one_line!(Input);
 
+impl Input {
+    /// Reads an input's JSON. It refuses a whole number that serde_json would round to a float.
+    pub fn parse_value(json: &str) -> Result<serde_json::Value> {
+        let value = match serde_json::from_str(json) {
+            Ok(value) => value,
+            Err(error) => refuse!("the value is not JSON: {error}"),
+        };
+        // Without the escapes, every other piece between quotes is outside a string.
+        let plain = json.replace(r"\\", "").replace(r#"\""#, "");
+        let outside = plain.split('"').step_by(2);
+        for word in outside.flat_map(|text| text.split(|c: char| "[]{}:,".contains(c))) {
+            let word = word.trim();
+            let is_whole =
+                !word.is_empty() && word.bytes().all(|b| b == b'-' || b.is_ascii_digit());
+            if is_whole && word.parse::<u64>().is_err() && word.parse::<i64>().is_err() {
+                refuse!("{word} does not fit in 64 bits; write it as a string, or with `.0`");
+            }
+        }
+        Ok(value)
+    }
+}
+
 impl FromStr for Input {
     type Err = Error;
 
@@ -35,10 +57,7 @@ fn input(line: &str) -> Result<Input> {
     let mut first_error = None;
     for (colon, _) in line.match_indices(':').take(16) {
         let parsed = head(&line[..colon]).and_then(|(node, at)| {
-            match serde_json::from_str(&line[colon + 1..]) {
-                Ok(value) => Ok(Input { node, at, value }),
-                Err(error) => refuse!("what follows the colon is not JSON: {error}"),
-            }
+            Ok(Input { node, at, value: Input::parse_value(&line[colon + 1..])? })
         });
         match parsed {
             Ok(input) => return Ok(input),
@@ -79,5 +98,15 @@ mod tests {
         }
         let error = "0 at 5ms: {type: read}".parse::<Input>().unwrap_err().to_string();
         assert!(error.contains("not JSON"), "{error}");
+    }
+
+    #[test]
+    fn a_whole_number_is_never_rounded() {
+        for json in ["18446744073709551617", r#"{"a\\": [1, -9223372036854775809 ]}"#] {
+            let error = format!("0: {json}").parse::<Input>().unwrap_err().to_string();
+            assert!(error.contains("does not fit in 64 bits"), "{error}");
+        }
+        let fine = r#"[18446744073709551615, -1, 1e30, "\",18446744073709551617,"]"#;
+        assert_eq!(Input::parse_value(fine).unwrap()[0], u64::MAX);
     }
 }

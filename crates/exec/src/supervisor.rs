@@ -1,0 +1,271 @@
+//! The task that owns a node's process: it does the handshake, carries messages both ways, and
+//! at the end kills the process and says what it did wrong.
+
+use std::convert::Infallible;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use hustings_emulator::{Door, Result, show_duration};
+use hustings_topology::NodeIndex;
+use tokio::select;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::body::Message;
+use crate::group::ended_by_itself;
+use crate::incarnation::Incarnation;
+use crate::line::{self, Destination, Outgoing};
+use crate::node::Program;
+use crate::process::{EXIT_TIMEOUT, Output, Process, Stop};
+use crate::shared::Shared;
+
+/// How long a program may take to answer `init`, as in Maelstrom.
+const SETUP_TIMEOUT: Duration = Duration::from_secs(10);
+/// A program that is silent about `topology` for this long, and for twice as long as it took over
+/// `init`, ignores it.
+const TOPOLOGY_TIMEOUT: Duration = Duration::from_secs(1);
+/// The code with which Maelstrom's libraries answer when a handler throws.
+const CRASH_CODE: u64 = 13;
+
+pub(crate) struct Supervisor {
+    pub(crate) incarnation: Arc<Incarnation>,
+    process: Process,
+    inbox: UnboundedReceiver<Message>,
+    /// What the program printed before it was ready.
+    early: Vec<Outgoing>,
+    /// Whether `topology` has been sent and is being waited for.
+    is_in_topology: bool,
+}
+
+impl Supervisor {
+    /// Starts the process.
+    pub(crate) fn new(node: NodeIndex, shared: Arc<Shared>) -> Result<Self> {
+        let (incarnation, inbox) = Incarnation::new(node, shared)?;
+        let process = Process::spawn(&incarnation.shared.command, &incarnation.group, node)?;
+        Ok(Self {
+            incarnation: Arc::new(incarnation),
+            process,
+            inbox,
+            early: Vec::new(),
+            is_in_topology: false,
+        })
+    }
+
+    /// Serves the process to its end. The error names the node, says what it did and shows its
+    /// last lines.
+    pub(crate) async fn run(
+        mut self,
+        door: &Door<Program>,
+        on_ready: impl FnOnce(),
+    ) -> Result<(), String> {
+        let incarnation = self.incarnation.clone();
+        let whole = async {
+            self.handshake().await?;
+            on_ready();
+            self.serve(door).await
+        };
+        let served = select! {
+            biased;
+            stop = incarnation.fell_behind() => Err(stop),
+            () = incarnation.killed.cancelled() => Ok(()),
+            served = whole => served,
+        };
+        let ended = self.end(served).await;
+        let last_lines = incarnation.last_lines.get_or_init(|| self.process.last_lines());
+        let hint = match self.is_in_topology {
+            true => "; it was handling `topology`, which --set topology=false leaves out",
+            false => "",
+        };
+        let node = incarnation.shared.describe(incarnation.node);
+        ended.map_err(|violation| format!("{node} {violation}{hint}{last_lines}"))
+    }
+
+    /// Sends `init` and `topology`, and waits for their answers.
+    async fn handshake(&mut self) -> Result<(), Stop> {
+        let (shared, began) = (self.incarnation.shared.clone(), Instant::now());
+        self.init().await?;
+        let Some(topology) = &shared.topology else { return Ok(()) };
+        let ignores = &shared.ignores_topology[self.incarnation.node.index()];
+        if ignores.load(Relaxed) {
+            self.process.input.push(topology);
+            return self.process.input.flush().await;
+        }
+        self.is_in_topology = true;
+        match self.ask(topology, TOPOLOGY_TIMEOUT.max(2 * began.elapsed())).await? {
+            Some(Message { body, .. })
+                if body.kind() == "error" && body.get("code") == Some(CRASH_CODE.into()) =>
+            {
+                return Err(Stop::Violation(format!("answered with error {CRASH_CODE}, a crash")));
+            }
+            answer => ignores.store(answer.is_none(), Relaxed),
+        }
+        self.is_in_topology = false;
+        Ok(())
+    }
+
+    async fn init(&mut self) -> Result<(), Stop> {
+        match self
+            .ask(&self.incarnation.shared.init_request(self.incarnation.node), SETUP_TIMEOUT)
+            .await?
+        {
+            Some(answer) if answer.body.kind() == "init_ok" => Ok(()),
+            Some(_) => Err(Stop::Violation("answered `init` with no `init_ok`".to_owned())),
+            None => Err(Stop::Violation(format!(
+                "did not answer `init` within {}; does it flush each line?",
+                show_duration(SETUP_TIMEOUT)
+            ))),
+        }
+    }
+
+    /// Gives the answer to a request of the setup, or `None` if none comes within `wait` of
+    /// the program reading it.
+    async fn ask(&mut self, request: &Message, wait: Duration) -> Result<Option<Message>, Stop> {
+        let Self { incarnation, process: Process { child, input, output, .. }, early, .. } = self;
+        input.push(request);
+        let unread = |_| {
+            let (kind, limit) = (request.body.kind(), show_duration(SETUP_TIMEOUT));
+            Stop::Violation(format!("did not answer `{kind}`: it has not read it after {limit}"))
+        };
+        timeout(SETUP_TIMEOUT, input.flush()).await.map_err(unread)??;
+        let silence = async {
+            timeout(SETUP_TIMEOUT, input.was_read()).await.map_err(unread)?;
+            sleep(wait).await;
+            Ok(None)
+        };
+        let answer = async {
+            loop {
+                match read(incarnation, &output.next_line().await?)? {
+                    Outgoing { destination: Destination::SetupClient, message } => {
+                        return Ok(Some(message));
+                    }
+                    other => early.push(other),
+                }
+            }
+        };
+        select! {
+            biased;
+            answer = answer => answer,
+            _ = child.wait() => Err(Stop::Disconnected),
+            silence = silence => silence,
+        }
+    }
+
+    async fn serve(&mut self, door: &Door<Program>) -> Result<(), Stop> {
+        let Self {
+            incarnation, process: Process { child, input, output, .. }, inbox, early, ..
+        } = self;
+        select! {
+            Err(stop) = listen(incarnation, std::mem::take(early), output, door) => Err(stop),
+            fed = incarnation.feed(inbox, input) => fed,
+            _ = child.wait() => Err(Stop::Disconnected),
+        }
+    }
+
+    /// Kills the program, and says what it did wrong, even if that shows only now.
+    async fn end(&mut self, served: Result<(), Stop>) -> Result<(), String> {
+        let has_left =
+            matches!(served, Err(Stop::Disconnected)) && !self.incarnation.killed.is_cancelled();
+        let own_end = if has_left {
+            timeout(EXIT_TIMEOUT, self.process.child.wait()).await.ok()
+        } else {
+            None
+        };
+        self.incarnation.kill();
+        let status = self.process.end().await;
+        if let Err(Stop::Violation(violation)) = served {
+            return Err(violation);
+        }
+        if let Ok(Stop::Violation(violation)) = timeout(EXIT_TIMEOUT, self.check_last_lines()).await
+        {
+            return Err(violation);
+        }
+        match status.filter(|&status| own_end.is_some() || ended_by_itself(status)) {
+            Some(status) => Err(exited(status)),
+            None if has_left => Err("closed its standard input or output".to_owned()),
+            None => Ok(()),
+        }
+    }
+
+    async fn check_last_lines(&mut self) -> Stop {
+        loop {
+            let line = self.process.output.next_line().await;
+            let check = |line: bytes::Bytes| match line::is_unfinished(&line) {
+                true => Ok(()),
+                false => read(&self.incarnation, &line).map(drop),
+            };
+            if let Err(stop) = line.and_then(check) {
+                return stop;
+            }
+        }
+    }
+}
+
+fn read(incarnation: &Incarnation, line: &[u8]) -> Result<Outgoing, Stop> {
+    line::read(line, incarnation.node, &incarnation.shared).map_err(Stop::Violation)
+}
+
+/// Passes on what the program prints, for as long as it keeps to the protocol.
+async fn listen(
+    incarnation: &Incarnation,
+    early: Vec<Outgoing>,
+    output: &mut Output,
+    door: &Door<Program>,
+) -> Result<Infallible, Stop> {
+    for outgoing in early {
+        route(incarnation, outgoing, door).await?;
+    }
+    loop {
+        route(incarnation, read(incarnation, &output.next_line().await?)?, door).await?;
+        // Most lines come from the buffer, with no wait in which another task could run.
+        tokio::task::coop::consume_budget().await;
+    }
+}
+
+async fn route(
+    incarnation: &Incarnation,
+    Outgoing { destination, message }: Outgoing,
+    door: &Door<Program>,
+) -> Result<(), Stop> {
+    let Incarnation { node, shared, over, .. } = incarnation;
+    match destination {
+        Destination::SetupClient => return Ok(()),
+        // It crosses no link, so no fault touches it and the trace does not show it.
+        Destination::Itself => {
+            if !over.is_cancelled() || shared.client.is_waiting() {
+                incarnation.post(message);
+            }
+            return Ok(());
+        }
+        Destination::Link(_) => _ = shared.undelivered.fetch_add(1, Relaxed),
+        Destination::Client { .. } => {}
+    }
+    let is_error = message.body.kind() == "error";
+    let tell_client = || match destination {
+        Destination::Client { in_reply_to } => shared.client.hear(in_reply_to, is_error),
+        _ => Ok(()),
+    };
+    let mut told = None;
+    let act = door.act(*node, |cx| {
+        // Asked under the engine's lock, because the node may have crashed and come back.
+        if !over.is_cancelled() {
+            told = Some(tell_client());
+            match destination {
+                Destination::Link(port) => cx.send(port, message),
+                _ => cx.output(message.body),
+            }
+        }
+    });
+    over.run_until_cancelled(act).await;
+    // An answer that comes after the end of the run is no output, but the client still counts it.
+    let late = || if incarnation.killed.is_cancelled() { Ok(()) } else { tell_client() };
+    told.unwrap_or_else(late).map_err(Stop::Violation)
+}
+
+fn exited(status: ExitStatus) -> String {
+    match status.code() {
+        Some(code) => format!("exited with code {code} before the end of the run"),
+        None => format!("was ended by {status}"),
+    }
+}

@@ -39,8 +39,8 @@ fn heal_takes_a_number_a_fault_or_all() {
 }
 
 #[test]
-fn a_mistyped_line_is_answered_and_the_cluster_goes_on() {
-    let long = "x".repeat(3 << 20);
+fn a_mistyped_line_ends_a_script_with_its_number_and_the_cause() {
+    let (scratch, long) = (Scratch::default(), "x".repeat(3 << 20));
     let mistakes: [(&[u8], _); 9] = [
         (b"sever it", "`sever it` is not understood"),
         (b"cut 0 -- 2", "cut 0 -- 2"),
@@ -52,28 +52,35 @@ fn a_mistyped_line_is_answered_and_the_cluster_goes_on() {
         (b"\xff\xfe", "not UTF-8"),
         (long.as_bytes(), "over 1 MiB"),
     ];
-    let lines =
-        [&mistakes.map(|(line, _)| line).join(&b'\n')[..], b"\n\n# fine\r\nstart \"0\"\r\n"];
-    let (report, said) = console(IDLE_FLOOD, lines.concat(), 0);
-    assert_eq!(report["result"]["reached"], 3);
-    let errors: Vec<_> = said.lines().filter(|line| line.starts_with("error: ")).collect();
-    assert_eq!(errors.len(), mistakes.len(), "{said}");
-    for (error, (_, cause)) in errors.iter().zip(mistakes) {
-        assert!(error.contains(cause), "{error}");
+    for (line, cause) in mistakes {
+        let mut command = scratch.command(&format!("run {IDLE_FLOOD} --console"));
+        let script = [b"\n# fine\r\nstart \"0\"\r\n", line, b"\n"].concat();
+        let done = command.write_stdin(script).assert().code(2);
+        let said = String::from_utf8_lossy(&done.get_output().stderr);
+        assert!(said.contains("line 4 of the script") && said.contains(cause), "{said}");
     }
+}
+
+#[test]
+fn heal_knows_the_scenarios_faults_and_may_find_none_left() {
+    let words = format!("{IDLE_FLOOD} --fault 'cut 0 -- 1'");
+    let (report, said) = console(&words, "cut 1 -- 2\nheal 1\nheal\nheal all\nstart 0\n", 0);
+    assert_eq!(report["result"]["reached"], 3);
+    let healed: Vec<_> = said.lines().filter(|line| line.starts_with("healed")).collect();
+    assert_eq!(healed, ["healed fault 1: cut 0 -- 1", "healed fault 2: cut 1 -- 2"]);
 }
 
 #[test]
 fn quit_judges_the_run_where_it_stands() {
     let (report, _) = console("heartbeat --set every=1h", "quit\ncut all\n", 0);
     assert_eq!((&report["end"], &report["faults"]), (&"until".into(), &Value::Array(Vec::new())));
-    assert_eq!(console("heartbeat --start none", "quit\n", 0).0["end"], "quiet");
+    assert_eq!(console("heartbeat --start none", "quit\n", 3).0["end"], "idle");
     assert_eq!(console(IDLE_FLOOD, "quit\n", 1).0["end"], "failed");
 }
 
 #[test]
 fn help_names_every_order() {
-    let (_, said) = console("heartbeat --start none", "help\n", 0);
+    let (_, said) = console("flood", "help\n", 0);
     let verbs = hustings::Verb::ALL.map(hustings::Verb::as_str);
     for word in verbs.into_iter().chain(["heal", "start", "JSON", "status", "quit"]) {
         assert!(said.contains(word), "{word}");

@@ -1,11 +1,12 @@
 //! `hustings run --console`: a live cluster that takes orders line by line, and shows its outputs.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use futures::FutureExt;
-use hustings_emulator::{FaultStatus, counted, show_duration};
+use hustings_emulator::{FaultId, FaultStatus, counted, show_duration};
 
 use super::Terminal;
 use super::keyboard::{Keyboard, Typed};
@@ -32,6 +33,19 @@ pub(super) struct Console<'a, P: Protocol> {
     keyboard: Keyboard<'a>,
     /// The time of the last input that is scheduled.
     last_input: Duration,
+    lines_read: u64,
+    /// The faults that `heal` may still name, by number. They are kept here so that a line does
+    /// not have to go through all the faults that the run has ever had.
+    unhealed: BTreeMap<usize, Unhealed>,
+    /// How many of the run's faults have been entered in `unhealed`.
+    faults_seen: usize,
+}
+
+struct Unhealed {
+    id: FaultId,
+    fault: Fault,
+    /// A time at which it had not begun, so that it cannot run out before this plus its `for`.
+    added: Duration,
 }
 
 impl<'a, P: Protocol> Console<'a, P> {
@@ -45,7 +59,7 @@ impl<'a, P: Protocol> Console<'a, P> {
             if takes_orders { Keyboard::open(terminal) } else { Keyboard::closed(terminal) };
         let last_input = run.setup().inputs.iter().map(|&(_, time)| time).max().unwrap_or_default();
         run.keep_outputs();
-        Self { run, keyboard, last_input }
+        Self { run, keyboard, last_input, lines_read: 0, unhealed: BTreeMap::new(), faults_seen: 0 }
     }
 
     /// Runs until the run ends or is told to. Ctrl-C gives [`Pause::Stepped`].
@@ -61,10 +75,12 @@ impl<'a, P: Protocol> Console<'a, P> {
                 pause = self.run.advance(goal) => (None, Some(pause)),
             };
             end.take_if(|pause| *pause == Pause::Stepped);
+            self.lines_read +=
+                u64::from(matches!(typed, Some(Typed::Line(_) | Typed::Unreadable(_))));
             match typed {
                 Some(Typed::Line(line)) => end = self.answer(&line)?,
                 Some(Typed::Unreadable(why)) => {
-                    self.keyboard.say(&format!("error: skipped a line that is {why}\n"));
+                    self.refuse(Error::invalid(format_args!("the line cannot be read: {why}")))?;
                 }
                 Some(Typed::End) => until = until.or_else(|| self.last_word()),
                 Some(Typed::Interrupt) => end = Some(Pause::Stepped),
@@ -115,11 +131,23 @@ impl<'a, P: Protocol> Console<'a, P> {
             _ if line.contains(':') => self.input(line),
             _ => Err(Error::invalid(format_args!("`{line:.80}` is not understood; try `help`"))),
         };
-        let reply = done.unwrap_or_else(|error| format!("error: {error}\n"));
-        if !reply.is_empty() {
-            self.keyboard.say(&reply);
+        match done {
+            Ok(reply) if reply.is_empty() => {}
+            Ok(reply) => self.keyboard.say(&reply),
+            Err(error) => self.refuse(error)?,
         }
         Ok(None)
+    }
+
+    /// Someone at a terminal can type the line again. A script would go on without it, and pass a
+    /// test other than the one that was written.
+    fn refuse(&mut self, error: Error) -> Result<()> {
+        if !io::stdin().is_terminal() {
+            let line = self.lines_read;
+            return Err(Error::invalid(format_args!("line {line} of the script: {error}")));
+        }
+        self.keyboard.say(&format!("error: {error}\n"));
+        Ok(())
     }
 
     /// How the run stands, for judging it here.
@@ -133,32 +161,69 @@ impl<'a, P: Protocol> Console<'a, P> {
 
     fn inject(&mut self, line: &str) -> Result<String> {
         let broken = self.run.setup().standing.outside.len();
-        let id = self.run.inject(line.parse()?)?;
-        let added = self.numbered_faults().filter(|(_, status)| status.id == id);
-        let mut reply: String = added.map(|(n, it)| format!("fault {n}: {}\n", it.fault)).collect();
+        let (fault, added): (Fault, _) = (line.parse()?, self.run.now());
+        let id = self.run.inject(fault.clone())?;
+        if self.fault_count() == self.faults_seen + 1 {
+            self.faults_seen += 1;
+            self.unhealed.insert(self.faults_seen, Unhealed { id, fault, added });
+        }
+        self.note_other_faults();
+        let entry = self.unhealed.iter().rfind(|(_, it)| it.id == id);
+        let mut reply =
+            entry.map(|(n, it)| format!("fault {n}: {}\n", it.fault)).unwrap_or_default();
         for assumption in self.run.setup().standing.outside.iter().skip(broken) {
             _ = writeln!(reply, "outside the model: {assumption}");
         }
         Ok(reply)
     }
 
+    fn fault_count(&self) -> usize {
+        // The hint is exact, and unlike `count` it visits no fault.
+        self.run.faults().size_hint().0
+    }
+
+    /// Enters the faults that came from the scenario, from chaos or from the experiment's script.
+    fn note_other_faults(&mut self) {
+        let seen = self.faults_seen;
+        self.faults_seen = self.fault_count();
+        if self.faults_seen > seen {
+            for (number, FaultStatus { id, fault, .. }) in (1..).zip(self.run.faults()).skip(seen) {
+                let entry = Unhealed { id, fault: fault.clone(), added: Duration::ZERO };
+                self.unhealed.insert(number, entry);
+            }
+        }
+    }
+
+    /// Forgets the faults that have run out. The run is asked only if one of them can have.
+    fn forget_expired_faults(&mut self) {
+        let now = self.run.now();
+        let may_be_over =
+            |it: &Unhealed| it.fault.lasts.is_some_and(|lasts| it.added + lasts <= now);
+        if self.unhealed.values().any(may_be_over) {
+            for (number, _) in (1..).zip(self.run.faults()).filter(|(_, it)| it.is_over) {
+                self.unhealed.remove(&number);
+            }
+        }
+    }
+
     fn heal(&mut self, which: &str) -> Result<String> {
-        let mut open: Vec<_> = self.numbered_faults().filter(|(_, it)| !it.is_over).collect();
-        if let Ok(number) = which.parse::<usize>() {
-            open.retain(|&(n, _)| n == number);
-        } else if !which.is_empty() && !which.eq_ignore_ascii_case("all") {
+        self.note_other_faults();
+        self.forget_expired_faults();
+        let numbers = if which.is_empty() || which.eq_ignore_ascii_case("all") {
+            self.unhealed.keys().copied().collect()
+        } else if let Ok(number) = which.parse() {
+            vec![number]
+        } else {
             let named: Fault = which.parse()?;
-            open.retain(|(_, status)| status.fault.what == named.what);
-            open.sort_by_key(|(_, status)| *status.fault != named);
-            open.truncate(1);
-        }
-        if open.is_empty() {
-            return Err(Error::invalid("there is no such fault to heal; `status` lists them"));
-        }
-        let reply =
-            open.iter().map(|(n, it)| format!("healed fault {n}: {}\n", it.fault)).collect();
-        for id in open.into_iter().map(|(_, status)| status.id).collect::<Vec<_>>() {
+            let alike = self.unhealed.iter().filter(|(_, it)| it.fault.what == named.what);
+            vec![*alike.min_by_key(|(_, it)| it.fault != named).ok_or_else(no_such_fault)?.0]
+        };
+        let mut reply = String::new();
+        for number in numbers {
+            let Unhealed { id, fault, .. } =
+                self.unhealed.remove(&number).ok_or_else(no_such_fault)?;
             self.run.heal(id);
+            _ = writeln!(reply, "healed fault {number}: {fault}");
         }
         Ok(reply)
     }
@@ -173,10 +238,6 @@ impl<'a, P: Protocol> Console<'a, P> {
 
     fn input(&mut self, line: &str) -> Result<String> {
         let input: Input = line.parse()?;
-        let node = self.run.setup().network.topology().find(&input.node)?;
-        if input.at.is_none() && self.run.outcome().is_crashed(node) {
-            return Err(Error::invalid(format_args!("node {} is crashed", input.node)));
-        }
         self.run.input_line(&input)?;
         self.last_input = self.last_input.max(input.at.unwrap_or_default());
         Ok(String::new())
@@ -191,7 +252,9 @@ impl<'a, P: Protocol> Console<'a, P> {
             show_duration(Duration::from_millis(self.run.now().as_millis() as u64))
         );
         lines.extend(report.headline.map(|headline| format!("so far: {headline}\n")));
-        for (number, FaultStatus { fault, is_active, is_over, hit, .. }) in self.numbered_faults() {
+        for (number, FaultStatus { fault, is_active, is_over, hit, .. }) in
+            (1..).zip(self.run.faults())
+        {
             let phase = match (is_active, is_over) {
                 (true, _) => "in force",
                 (_, true) => "over",
@@ -205,8 +268,8 @@ impl<'a, P: Protocol> Console<'a, P> {
         }
         lines
     }
+}
 
-    fn numbered_faults(&self) -> impl Iterator<Item = (usize, FaultStatus<'_>)> {
-        (1..).zip(self.run.faults())
-    }
+fn no_such_fault() -> Error {
+    Error::invalid("there is no such fault to heal; `status` lists them")
 }

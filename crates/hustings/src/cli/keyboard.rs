@@ -110,12 +110,22 @@ impl Drop for Source {
 
 fn read_lines(sender: &Sender<Typed>) {
     let (mut input, mut line) = (io::stdin().lock(), Vec::new());
-    while let Ok(length @ 1..) = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+    loop {
+        let length = match input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+            Ok(0) => return,
+            Ok(length) => length,
+            Err(error) => {
+                _ = sender.blocking_send(Typed::Unreadable(error.to_string()));
+                return;
+            }
+        };
         let is_cut_short = length as u64 == LONGEST_LINE && !line.ends_with(b"\n");
         let typed = match String::from_utf8(std::mem::take(&mut line)) {
-            _ if is_cut_short => Typed::Unreadable(format!("over {} MiB", LONGEST_LINE >> 20)),
+            _ if is_cut_short => {
+                Typed::Unreadable(format!("it is over {} MiB", LONGEST_LINE >> 20))
+            }
             Ok(line) => Typed::Line(line),
-            Err(_) => Typed::Unreadable("not UTF-8".to_owned()),
+            Err(_) => Typed::Unreadable("it is not UTF-8".to_owned()),
         };
         if sender.blocking_send(typed).is_err()
             || (is_cut_short && input.skip_until(b'\n').is_err())

@@ -39,7 +39,7 @@ fn a_failure_prints_a_command_that_fails_the_same_way() {
          'cut b -- c'",
         1,
     );
-    assert!(text.contains("node c was not reached") && text.contains("is dropped (cut)"), "{text}");
+    assert!(text.contains("node c was not reached") && text.contains("is dropped: cut"), "{text}");
     let replay = text.lines().last().unwrap().split_once(" run ").unwrap().1;
     assert_eq!(scratch.text(&format!("run {replay}"), 1), text);
 }

@@ -101,15 +101,15 @@ proptest! {
     fn a_run_in_used_memory_is_the_same_as_a_new_one(scenario in scenario(), seed in any::<u64>()) {
         let experiment = Experiment::new("restless", |_| Restless { energy: 25 })
             .model(|_| Model::new().survives(Allowance::new(Verb::ALL)));
-        let plan = hustings::Plan::new(&experiment, &scenario).unwrap();
-        let mut used = hustings::Run::new(&plan, scenario.seed, Engine::Actors).unwrap();
-        used.advance_blocking(hustings::Goal { events: Some(30), ..Default::default() });
+        let plan = hustings::tools::Plan::new(&experiment, &scenario).unwrap();
+        let mut used = hustings::tools::Run::new(&plan, scenario.seed, Engine::Actors).unwrap();
+        used.advance_blocking(hustings::tools::Goal { events: Some(30), ..Default::default() });
         used.restart(seed).unwrap();
 
         // The new run is of the scenario that chaos wrote out, so this also shows that it replays.
         let written_out =
-            hustings::Plan::new(&experiment, &plan.scenario_of(used.setup())).unwrap();
-        let new = hustings::Run::new(&written_out, seed, Engine::Direct).unwrap();
+            hustings::tools::Plan::new(&experiment, &plan.scenario_of(used.setup())).unwrap();
+        let new = hustings::tools::Run::new(&written_out, seed, Engine::Direct).unwrap();
         let [used, new] = [used, new].map(|mut run| {
             run.keep_trace().unwrap();
             run.complete().unwrap();
@@ -123,10 +123,10 @@ proptest! {
 #[test]
 fn a_large_run_is_whole_and_the_same_on_both_engines() -> hustings::Result<()> {
     let scenario = Scenario::on("hypercube:13")?.set("hops", 4);
-    let plan = hustings::Plan::new(&hustings::catalog::gossip(), &scenario)?;
+    let plan = hustings::tools::Plan::new(&hustings::catalog::gossip(), &scenario)?;
     let mut reports = Vec::new();
     for engine in [Engine::Actors, Engine::Direct] {
-        let mut run = hustings::Run::new(&plan, 0, engine)?;
+        let mut run = hustings::tools::Run::new(&plan, 0, engine)?;
         let end = run.complete()?;
         let report = run.report(end);
         reports.push((report.messages.delivered, report.time_us, report.depth));

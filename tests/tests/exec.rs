@@ -171,14 +171,14 @@ fn a_fault_on_links_excuses_only_a_program_that_uses_them() -> Result<()> {
 }
 
 #[tokio::test]
-#[ignore = "the live engine hands the inputs of one instant to their nodes side by side"]
 async fn the_requests_of_one_instant_are_numbered_in_the_order_given() -> Result<()> {
     let (_scratch, scenario) = script("path:8", "greet; echoes")?;
     let line = |n| format!(r#"{}: {{"type": "read", "n": {n}}}"#, n * 5 % 8);
     let scenario = (1..=200).try_fold(scenario, |scenario, n| scenario.input(line(n)))?;
     let mut cluster = exec::experiment().cluster(&scenario)?;
+    let mut outputs = cluster.output_stream();
     for _ in 1..=200 {
-        let body = next_output(&mut cluster).await?.get("line").unwrap()["body"].take();
+        let body = outputs.try_next().await?.unwrap().value.get("line").unwrap()["body"].take();
         assert_eq!(body["msg_id"], body["n"]);
     }
     Ok(())

@@ -161,7 +161,7 @@ fn waiting_for_what_never_comes_is_an_error() -> Result<()> {
     let error = cluster.run_until(|cluster| !cluster.outputs().is_empty()).unwrap_err().to_string();
     assert!(
         error.contains("went quiet at 0ms before the condition held")
-            && error.contains("dropped (cut)"),
+            && error.contains("dropped: cut"),
         "{error}"
     );
     Ok(())

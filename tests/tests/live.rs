@@ -6,9 +6,10 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
+use hustings::tools::{Goal, Plan, Run};
 use hustings::{
-    Cluster, Context, End, Engine, Event, Experiment, Goal, Messages, Never, Plan, Protocol,
-    Report, Result, Run, Scenario, StreamExt, Trace, TryStreamExt, catalog,
+    Cluster, Context, End, Engine, Event, Experiment, Messages, Never, Protocol, Report, Result,
+    Scenario, StreamExt, Trace, TryStreamExt, catalog,
 };
 
 const MS: Duration = Duration::from_millis(1);

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hustings::lab::{ExploreEnd, Repeat};
+use hustings::tools::{Plan, Run};
 use hustings::{
-    Allowance, Begins, Context, End, Error, Event, Experiment, Explore, Model, Never, NodeIndex,
-    Plan, Protocol, Report, Result, Run, Scenario, Starts, Sweep, Verb, catalog,
+    Allowance, Begins, Context, End, Engine, Error, Event, Experiment, Explore, Model, Never, NodeIndex,
+    Protocol, Report, Result, Scenario, Starts, Sweep, Verb, catalog,
 };
 use hustings_tests::Scratch;
 
@@ -230,7 +231,7 @@ fn chaos_uses_the_time_scale_or_says_that_it_cannot() -> Result<()> {
 #[test]
 fn a_shipped_protocol_fails_on_what_its_model_rules_out() -> Result<()> {
     let plan = Plan::new(&catalog::gst_election(), &Scenario::on("ring:4")?)?;
-    let mut run = Run::new(&plan, 0, hustings::Engine::Direct)?;
+    let mut run = Run::new(&plan, 0, Engine::Direct)?;
     run.tamper(NodeIndex(0), |_, cx| cx.mark(hustings::protocols::act::marks::RULED_OUT));
     assert_eq!(run.complete()?, End::Failed);
     Ok(())
@@ -312,4 +313,33 @@ fn the_replay_line_has_the_options_of_a_table() -> Result<()> {
 fn a_run_blocks_inside_any_executor() -> Result<()> {
     let scenario = Scenario::on("ring:4")?;
     futures::executor::block_on(async { catalog::flood().run(&scenario) }).map(drop)
+}
+
+#[tokio::test]
+async fn a_timeout_around_a_run_fires_on_every_engine() -> Result<()> {
+    let endless = Scenario::on("ring:4")?.set("hops", u32::MAX).max_events(u64::MAX);
+    for engine in [Engine::Direct, Engine::Actors, Engine::Live] {
+        let mut cluster = catalog::token().cluster(&endless)?.with_engine(engine)?;
+        assert!(tokio::time::timeout(10 * MS, cluster.run()).await.is_err());
+        assert_eq!(cluster.nodes().count(), 4);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_stuck_handler_fails_a_live_run_that_is_given_up() -> Result<()> {
+    let (entered, mut is_inside) = tokio::sync::mpsc::unbounded_channel();
+    let stuck = probe(move |_, _| {
+        entered.send(()).unwrap();
+        loop {
+            std::thread::park();
+        }
+    });
+    let mut cluster = stuck.cluster(&Scenario::on("path:2")?.start("0")?)?.with_engine(Engine::Live)?;
+    tokio::select! {
+        _ = cluster.run() => panic!("the run ended"),
+        _ = is_inside.recv() => {}
+    }
+    assert!(cluster.finish().unwrap_err().to_string().starts_with("`handlers return` failed"));
+    Ok(())
 }

@@ -43,7 +43,7 @@ proptest! {
     #[test]
     fn lemma_2_a_node_costs_log_squared_messages(scenario in any_growth()) {
         let plan = Plan::new(&act(), &scenario)?;
-        let bound = plan.bounds(&plan.setup(scenario.seed)?).messages.unwrap();
+        let bound = plan.bounds(&plan.setup(scenario.seed)?).unwrap().messages.unwrap();
         prop_assert!(act().run(&scenario)?.messages.sent as f64 <= bound);
     }
 }

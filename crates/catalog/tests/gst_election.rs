@@ -52,7 +52,7 @@ proptest! {
     #[test]
     fn an_election_costs_e_plus_v_log_squared_v(scenario in any_network()) {
         let (run, report) = finished(&scenario.start("random")?)?;
-        let bound = run.plan().bounds(run.setup()).messages.unwrap();
+        let bound = run.plan().bounds(run.setup()).unwrap().messages.unwrap();
         prop_assert!(report.messages.sent as f64 <= bound);
     }
 
@@ -160,7 +160,7 @@ fn caught(
         run.tamper(NodeIndex(node), |election, cx| tamper(node, election, cx));
     }
     run.complete()?;
-    Ok(run.failed_checks().map(str::to_owned).collect())
+    Ok(run.failures().0.into_iter().map(str::to_owned).collect())
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn report(scenario: &Scenario) -> Report {
 fn elect(scenario: &Scenario) -> Report {
     let mut run = prepare(scenario).unwrap();
     let end = run.complete().unwrap();
-    let (report, bounds) = (run.report(end), run.plan().bounds(run.setup()));
+    let (report, bounds) = (run.report(end), run.plan().bounds(run.setup()).unwrap_or_default());
     assert!(end == End::Quiet && report.outside_model.is_empty(), "{report}");
     let is_within = |cost, bound: Option<f64>| bound.is_none_or(|bound| cost <= bound);
     assert!(
@@ -184,7 +184,7 @@ fn chaos_goes_right_up_to_each_limit_and_one_more_link_is_outside_the_model() ->
         for (combination, limit) in COMBINATIONS.into_iter().zip(limits) {
             let scenario = cube_of(combination, 4).set("elections", elections);
             let too_many = scenario.clone().fault(&*format!("cut random {}", limit + 1))?;
-            assert_eq!(prepare(&too_many)?.setup().standing.outside.len(), 1);
+            assert_eq!(prepare(&too_many)?.setup().conformance.outside.len(), 1);
 
             let plan = Plan::new(&hypercube_election(), &scenario.chaos())?;
             let most = (0..100).map(|seed| lossy_links(&plan.setup(seed).unwrap())).max();
@@ -196,7 +196,7 @@ fn chaos_goes_right_up_to_each_limit_and_one_more_link_is_outside_the_model() ->
 
 fn lossy_links(setup: &Setup) -> usize {
     let lossy = setup.faults.iter().filter(|fault| matches!(fault.verb(), Verb::Cut | Verb::Lose));
-    let links = lossy.flat_map(|fault| fault.scope.links(&setup.network));
+    let links = lossy.flat_map(|fault| fault.links(&setup.network));
     let undirected = links.map(|link| link.min(setup.network.reverse(link)));
     undirected.collect::<BTreeSet<_>>().len()
 }

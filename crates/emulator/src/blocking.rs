@@ -7,7 +7,9 @@ use derive_where::derive_where;
 use hustings_protocol::Protocol;
 use pollster::block_on;
 
-use crate::{Cluster, Report, Result};
+use crate::cluster::Cluster;
+use crate::error::Result;
+use crate::report::Report;
 
 /// A [`Cluster`] whose `run` methods block. All its other methods are there through `Deref`.
 #[derive_where(Debug)]

@@ -2,14 +2,18 @@
 
 use std::time::Duration;
 
+use hustings_kernel::draw::{Key, below};
+use hustings_kernel::fault::Verb;
+use hustings_kernel::time::{Micros, micros};
+use hustings_kernel::wiring::Link;
 use hustings_protocol::NodeRng;
-use hustings_topology::NodeIndex;
+use hustings_topology::{NodeIndex, Topology};
 use rand::Rng;
 
-use crate::draw::{Key, below};
-use crate::experiment::Span;
-use crate::time::{Micros, micros};
-use crate::{Allowance, Begins, Fault, Latency, Link, Links, Model, Network, Starts, Verb};
+use crate::experiment::{Allowance, Model, Span};
+use crate::fault::{Begins, Fault, Links};
+use crate::network::Network;
+use crate::scenario::{Latency, Starts};
 
 const PERCENTAGES: [f64; 7] = [2.0, 10.0, 25.0, 50.0, 50.0, 75.0, 90.0];
 /// Chaos names no more places than this in one run, however large the allowance.
@@ -27,8 +31,8 @@ impl Chaos {
     }
 
     /// `None` leaves the default. Latencies that the topology's file gives are never replaced.
-    pub(crate) fn latency(self, network: &Network) -> Option<Latency> {
-        if network.topology().link_latencies().is_some() {
+    pub(crate) fn latency(self, topology: &Topology) -> Option<Latency> {
+        if topology.link_latencies().is_some() {
             return None;
         }
         let ms = Duration::from_millis;

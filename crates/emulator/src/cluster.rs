@@ -7,14 +7,23 @@ use std::time::Duration;
 
 use derive_where::derive_where;
 use futures::Stream;
+use hustings_kernel::fault::FaultId;
 use hustings_protocol::{NodeId, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::{Format, Trace};
 
-use crate::{
-    Blocking, Engine, Error, Experiment, Fault, FaultId, Goal, InFlight, Messages, Output, Pause,
-    Plan, Report, Result, Run, Scenario, Site, show_duration,
-};
+use crate::blocking::Blocking;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::experiment::{Action, Experiment, Site};
+use crate::fault::Fault;
+use crate::observe::Output;
+use crate::plan::Plan;
+use crate::report::{Messages, Report};
+use crate::run::Run;
+use crate::scenario::Scenario;
+use crate::simulation::{Goal, Halt, Stop, conclusion};
+use crate::time::show_duration;
 
 /// An emulated cluster. Time passes only inside its `run` methods.
 ///
@@ -43,6 +52,20 @@ use crate::{
 pub struct Cluster<P: Protocol> {
     run: Run<P>,
     is_quiet: bool,
+}
+
+/// A message that has been sent, and neither delivered nor dropped.
+#[derive_where(Clone, Debug)]
+#[non_exhaustive]
+pub struct InFlight<'a, P: Protocol> {
+    /// Its number, as in the trace.
+    pub number: u64,
+    /// The sender's name.
+    pub from: String,
+    /// The receiver's name.
+    pub to: String,
+    /// The message.
+    pub message: &'a P::Message,
 }
 
 /// Building.
@@ -124,7 +147,7 @@ impl<P: Protocol> Cluster<P> {
     /// Lets this much time pass. The events of its last instant are included.
     pub async fn run_for(&mut self, duration: Duration) -> Result<()> {
         let until = Some(self.now().saturating_add(duration));
-        if self.advance(Goal { until, ..Goal::default() }).await? == Pause::Quiet {
+        if self.advance(Goal { until, ..Goal::default() }).await? == Stop::Quiet {
             self.advance(Goal { until, outlast_quiet: true, ..Goal::default() }).await?;
             self.is_quiet = true;
         }
@@ -141,16 +164,17 @@ impl<P: Protocol> Cluster<P> {
     pub async fn run_until(&mut self, mut condition: impl FnMut(&Self) -> bool) -> Result<()> {
         while !condition(self) {
             let what = match self.advance(Goal { events: Some(1), ..self.run.goal() }).await? {
-                Pause::Stepped => continue,
+                Stop::Stepped => continue,
                 _ if condition(self) => break,
-                Pause::Quiet => "went quiet",
+                Stop::Quiet => "went quiet",
                 _ => "reached the scenario's `until`",
             };
             let why = format!(
                 "the cluster {what} at {} before the condition held",
                 show_duration(self.now())
             );
-            self.run.fail("run_until", why, None);
+            let check = self.run.simulation().failed_check("run_until", why, None);
+            self.run.simulation_mut().control.halt(Halt::Failed(check));
             return self.unless_halted();
         }
         Ok(())
@@ -170,19 +194,19 @@ impl<P: Protocol> Cluster<P> {
 
     /// Ends the run here: judges the `finally` checks and completes the trace.
     pub fn finish(&mut self) -> Result<Report> {
-        let end = self.run.finish(if self.is_quiet { Pause::Quiet } else { Pause::Until })?;
+        let end = self.run.finish(if self.is_quiet { Stop::Quiet } else { Stop::Until })?;
         self.run.report(end).into_result()
     }
 
-    async fn advance(&mut self, goal: Goal) -> Result<Pause> {
+    async fn advance(&mut self, goal: Goal) -> Result<Stop> {
         self.is_quiet = false;
-        let pause = self.run.advance(goal).await;
-        self.is_quiet = pause == Pause::Quiet;
-        self.unless_halted().map(|()| pause)
+        let stop = self.run.advance(goal).await;
+        self.is_quiet = stop == Stop::Quiet;
+        self.unless_halted().map(|()| stop)
     }
 
     fn unless_halted(&mut self) -> Result<()> {
-        if self.run.is_halted() {
+        if self.run.simulation().control.halted().is_some() {
             self.finish()?;
             return Err(Error::invalid("the run has been finished, and cannot go on"));
         }
@@ -219,7 +243,8 @@ impl<P: Protocol> Cluster<P> {
     /// Gives a node an input when the cluster next runs. A crashed node misses it.
     pub fn input(&mut self, node: impl Display, input: P::Input) -> Result<()> {
         self.is_quiet = false;
-        self.run.input(self.find(node)?, input);
+        let action = Action::Input(self.find(node)?, input);
+        self.run.simulation_mut().schedule(Duration::ZERO, action);
         Ok(())
     }
 }
@@ -257,7 +282,7 @@ impl<P: Protocol> Cluster<P> {
 
     /// Every output so far, in order.
     pub fn outputs(&self) -> &[Output<P>] {
-        self.run.outputs()
+        self.run.simulation().observers.outputs.as_deref().unwrap_or_default()
     }
 
     /// One node's outputs so far, in order.
@@ -273,23 +298,37 @@ impl<P: Protocol> Cluster<P> {
 
     /// The messages that are not yet due, in order of sending.
     pub fn in_flight(&self) -> Vec<InFlight<'_, P>> {
-        self.run.in_flight()
+        self.packets(false)
     }
 
     /// The messages that a `hold` is blocking, in order of sending.
     pub fn held(&self) -> Vec<InFlight<'_, P>> {
-        self.run.held()
+        self.packets(true)
+    }
+
+    fn packets(&self, held: bool) -> Vec<InFlight<'_, P>> {
+        let network = &self.run.setup().network;
+        let packets =
+            self.run.simulation().kernel.packets().filter(|&(_, is_held)| is_held == held);
+        let mut list = Vec::from_iter(packets.map(|(packet, _)| InFlight {
+            number: packet.number,
+            from: network.name(network.wiring.neighbour(packet.to)).into_owned(),
+            to: network.name(packet.to.node).into_owned(),
+            message: &packet.payload,
+        }));
+        list.sort_unstable_by_key(|message| message.number);
+        list
     }
 
     /// The counts of messages so far.
     pub fn messages(&self) -> Messages {
-        self.run.messages()
+        conclusion::messages(self.run.simulation())
     }
 
     /// How many messages a fault has touched. Assert on it to be sure that a fault
     /// tested something.
     pub fn hits(&self, fault: FaultId) -> u64 {
-        self.run.faults().find(|status| status.id == fault).map_or(0, |status| status.hit)
+        self.run.fault(fault).map_or(0, |status| status.hit)
     }
 
     /// The trace so far.

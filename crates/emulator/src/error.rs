@@ -29,7 +29,7 @@ pub enum Error {
         source: io::Error,
     },
     /// A check failed, a handler panicked or the run was stopped at a limit.
-    #[error("{}", .0.failure())]
+    #[error("{}\n\n{}", .0.cause(), .0)]
     Failed(Box<Report>),
     /// Many runs together did not pass, as in a sweep. The text tells the whole story.
     #[error("{0}")]

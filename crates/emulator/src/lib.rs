@@ -1,19 +1,17 @@
-//! One run of a protocol: the scenario, the wire with its faults, the engines, checks and
-//! the report.
+//! One run of a protocol: its scenario, its nodes on the kernel's network, its checks and its
+//! report.
 //!
 //! Read [`Cluster`] and [`Experiment`] first. An experiment and a [`Scenario`] make a [`Plan`], and
-//! a plan and a seed make a [`Run`]. One wire, one injector and one schedule decide what happens to
-//! each message, whichever [`Engine`] carries it out. This crate knows no particular protocol.
+//! a plan and a seed make a [`Run`]. The kernel decides what happens to each message, whichever
+//! [`Engine`] carries it out. This crate knows no particular protocol.
 
 mod blocking;
 mod chaos;
 mod cluster;
-mod draw;
 mod engine;
 mod error;
 mod experiment;
 mod fault;
-mod layout;
 mod network;
 mod observe;
 mod panic;
@@ -22,33 +20,37 @@ mod replace;
 mod report;
 mod run;
 mod scenario;
-mod schedule;
 mod setup;
+mod simulation;
+mod steered;
+mod syntax;
 mod time;
-mod untested;
-mod words;
-mod world;
 
 pub use blocking::Blocking;
-pub use cluster::Cluster;
-pub use engine::{Door, Engine};
+pub use cluster::{Cluster, InFlight};
+pub use engine::{Engine, HostHandle};
 pub use error::{Error, Result};
 pub use experiment::{
-    About, Action, Allowance, Bounds, Compare, Cue, Ending, Experiment, Host, Identity, Judge,
-    Model, Observed, Outcome, Script, Setting, Settings, Site, Stage, Standing, Verdict,
+    About, Action, Allowance, Bounds, CheckInfo, CheckKind, CheckMemory, Checks, Compare,
+    Conformance, Cue, Experiment, FinalState, Host, Identity, Model, Observed, Outcome, Script,
+    Setting, Settings, Site, Stage, Verdict,
 };
-pub use fault::{Begins, Chooser, Fate, Fault, FaultId, Links, Placed, Scope, Verb, What};
-pub use layout::{check_line, counted, section};
-pub use network::{Link, Network};
+pub use fault::{Begins, Fault, Links, Origin, Placed, What};
+pub use hustings_kernel::fault::{FaultId, Scope, Verb};
+pub use hustings_kernel::wiring::Link;
+pub use network::Network;
+pub use observe::Output;
 pub use plan::Plan;
 pub use replace::{replace_file, replace_text};
-pub use report::{End, FaultReport, Inputs, Messages, NO_PANIC, Report};
+pub use report::{
+    End, FaultReport, Gap, Inputs, Messages, Report, Untested, check_line, counted, section,
+};
 pub use run::{FaultStatus, Run};
 pub use scenario::{Input, Latency, Scenario, Starts, shell_word};
 pub use setup::Setup;
+pub use simulation::{Checker, Goal, Judgement, Stop};
+pub use steered::{Steered, Step};
 pub use time::{parse_duration, show_duration};
-pub use untested::{Gap, Untested};
-pub use world::{Goal, InFlight, Output, Pause, Steered, Step};
 
 /// Property tests draw the same cases every time.
 #[cfg(test)]

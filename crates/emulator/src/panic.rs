@@ -54,3 +54,10 @@ impl Panic {
         self.location.clone().unwrap_or_else(|| self.message.replace(char::is_numeric, ""))
     }
 }
+
+impl std::fmt::Display for Panic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)?;
+        self.location.iter().try_for_each(|location| write!(f, " ({location})"))
+    }
+}

@@ -4,13 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use derive_where::derive_where;
+use hustings_kernel::draw::{Key, below};
 use hustings_protocol::Protocol;
 use hustings_topology::{NodeIndex, Spec, Topology};
 
 use crate::chaos::Chaos;
-use crate::draw::{Key, below};
-use crate::error::refuse;
-use crate::{Bounds, Error, Experiment, Input, Network, Result, Scenario, Setup, Starts};
+use crate::error::{Error, Result, refuse};
+use crate::experiment::{Bounds, Checks, Experiment, Identity, Model, Script};
+use crate::fault::{Origin, link_losses};
+use crate::network::Network;
+use crate::scenario::{Input, Scenario, Starts};
+use crate::setup::Setup;
 
 /// An experiment with its settings applied, and a scenario with its topology read.
 ///
@@ -79,26 +83,87 @@ impl<P: Protocol> Plan<P> {
         &self.0.inputs
     }
 
+    /// The experiment's checks.
+    pub fn checks(&self) -> &Checks<P> {
+        &self.experiment().checks
+    }
+
+    /// The script as a run starts with it.
+    pub fn script(&self) -> Option<Script<P>> {
+        self.experiment().script.clone()
+    }
+
+    /// How to copy and compare states, if the experiment is [`explorable`](Experiment::explorable).
+    pub fn identity(&self) -> Option<Identity<P>> {
+        self.experiment().identity
+    }
+
     /// Wires the network, picks the starters and places the faults, as a run with this seed does.
     pub fn setup(&self, seed: u64) -> Result<Setup> {
-        let mut setup = Setup::bare(Network::new(self.topology(seed)?, seed));
-        self.furnish(&mut setup)?;
+        self.setup_after(None, seed)
+    }
+
+    /// Like [`setup`](Self::setup), with what it can share with the network of an earlier seed.
+    pub(crate) fn setup_after(&self, earlier: Option<&Network>, seed: u64) -> Result<Setup> {
+        let Parts { experiment, scenario, spec, topology, .. } = &*self.0;
+        let topology = match topology {
+            Some(topology) => topology.clone(),
+            None => Arc::new(spec.build(seed, &scenario.table)?),
+        };
+        let chaos = scenario.chaos.then(|| Chaos::new(seed, scenario.until));
+        let latency = scenario.latency.or_else(|| chaos?.latency(&topology));
+        let network = Network::new(topology, seed, latency, earlier)?;
+        if let Some(Err(why)) = experiment.accepts.as_ref().map(|accepts| accepts(&network)) {
+            refuse!("{} cannot run on {spec}: {why}", experiment.about.name);
+        }
+
+        let draws_starts = chaos.filter(|_| scenario.start.is_none());
+        let drawn_starts =
+            draws_starts.and_then(|it| it.starts(&network, self.candidates(&network).collect()));
+        let starts = self.starters(scenario.start.as_ref().or(drawn_starts.as_ref()), &network)?;
+        let place_input = |input: &Input| match network.topology().find(&input.node) {
+            Ok(node) => Ok((node, input.at.unwrap_or_default())),
+            Err(error) => Err(Error::from(error).within(format_args!("input `{input}`"))),
+        };
+        let inputs = scenario.inputs.iter().map(place_input).collect::<Result<_>>()?;
+
+        let losses = link_losses(&network);
+        let has_faults = scenario.chaos || !scenario.faults.is_empty() || !losses.is_empty();
+        let model = has_faults.then(|| self.model(&network)).flatten();
+        let drawn = chaos.zip(model.as_ref()).map(|(chaos, model)| chaos.faults(model, &network));
+        let (faults, conformance, streams) = Default::default();
+        let mut setup = Setup {
+            network,
+            latency,
+            starts,
+            inputs,
+            faults,
+            conformance,
+            drawn_starts,
+            model,
+            streams,
+        };
+        for fault in &scenario.faults {
+            setup.place(fault.clone(), Origin::Scenario, false)?;
+        }
+        // They count against the model before chaos spends what is left of it.
+        losses.iter().for_each(|placed| setup.hold_against_model(placed));
+        drawn.into_iter().flatten().try_for_each(|fault| setup.place_if_allowed(fault))?;
+        setup.faults.extend(losses);
         Ok(setup)
     }
 
-    /// Like [`setup`](Self::setup), in the memory of an earlier one.
-    pub(crate) fn setup_again(&self, setup: &mut Setup, seed: u64) -> Result<()> {
-        match self.0.topology {
-            Some(_) => setup.network.reseed(seed),
-            None => setup.network = Network::new(self.topology(seed)?, seed),
-        }
-        self.furnish(setup)
+    pub(crate) fn model(&self, network: &Network) -> Option<Model> {
+        self.experiment().model.as_ref().map(|model| model(network))
     }
 
     /// The scenario of one run, with all that chaos drew written out. It replays that run.
     pub fn scenario_of(&self, setup: &Setup) -> Scenario {
         let scenario = self.scenario();
-        let faults = setup.faults.iter().filter(|placed| !placed.from_topology);
+        let faults = setup
+            .faults
+            .iter()
+            .filter(|placed| matches!(placed.origin, Origin::Scenario | Origin::Chaos));
         Scenario {
             seed: setup.network.seed(),
             latency: setup.latency,
@@ -109,92 +174,48 @@ impl<P: Protocol> Plan<P> {
         }
     }
 
-    /// What the experiment claims that a run costs at most. It claims nothing outside its model.
-    pub fn bounds(&self, setup: &Setup) -> Bounds {
-        let bounds =
-            self.experiment().bounds.as_ref().filter(|_| setup.standing.outside.is_empty());
-        bounds.map(|bounds| bounds(setup)).unwrap_or_default()
-    }
-
-    fn topology(&self, seed: u64) -> Result<Arc<Topology>> {
-        match &self.0.topology {
-            Some(topology) => Ok(topology.clone()),
-            None => Ok(Arc::new(self.0.spec.build(seed, &self.scenario().table)?)),
-        }
-    }
-
-    fn furnish(&self, setup: &mut Setup) -> Result<()> {
-        let (experiment, scenario) = (self.experiment(), self.scenario());
-        let chaos = scenario.chaos.then(|| Chaos::new(setup.network.seed(), scenario.until));
-        setup.latency = scenario.latency.or_else(|| chaos?.latency(&setup.network));
-        setup.network.set_latency(setup.latency)?;
-        if let Some(Err(why)) = experiment.accepts.as_ref().map(|accepts| accepts(&setup.network)) {
-            refuse!("{} cannot run on {}: {why}", experiment.about.name, self.0.spec);
-        }
-
-        let chaos_picks_starts = chaos.filter(|_| scenario.start.is_none());
-        setup.drawn_starts = chaos_picks_starts.and_then(|chaos| {
-            chaos.starts(&setup.network, self.candidates(&setup.network).collect())
-        });
-        setup.starts.clear();
-        let starts = scenario.start.as_ref().or(setup.drawn_starts.as_ref());
-        self.pick_starters(starts, &setup.network, &mut setup.starts)?;
-
-        setup.inputs.clear();
-        for input in &scenario.inputs {
-            let node = setup.network.topology().find(&input.node);
-            let node =
-                node.map_err(|error| Error::from(error).within(format_args!("input `{input}`")))?;
-            setup.inputs.push((node, input.at.unwrap_or_default()));
-        }
-
-        setup.place_all(&scenario.faults, chaos, experiment)
+    /// What the experiment claims that a run costs at most. `None` if it declares bounds, but the
+    /// faults are outside its model.
+    pub fn bounds(&self, setup: &Setup) -> Option<Bounds> {
+        let Some(bounds) = &self.experiment().bounds else { return Some(Bounds::default()) };
+        setup.conformance.outside.is_empty().then(|| bounds(setup))
     }
 
     fn candidates(&self, network: &Network) -> impl Iterator<Item = NodeIndex> {
         network.nodes().filter(|&node| self.may_start(network, node))
     }
 
-    #[inline]
-    pub(crate) fn may_start(&self, network: &Network, node: NodeIndex) -> bool {
+    fn may_start(&self, network: &Network, node: NodeIndex) -> bool {
         self.experiment().may_start.as_ref().is_none_or(|test| test(network, node))
     }
 
-    fn pick_starters(
+    fn starters(
         &self,
         starts: Option<&Starts>,
         network: &Network,
-        picked: &mut Vec<(NodeIndex, Duration)>,
-    ) -> Result<()> {
-        let at_once = |node| (node, Duration::ZERO);
-        match (starts, &self.experiment().starts) {
-            (None, Some(by_default)) => {
-                picked.extend(
-                    self.candidates(network).filter(|&node| by_default(network, node)).map(at_once),
-                );
+    ) -> Result<Vec<(NodeIndex, Duration)>> {
+        let (at_once, candidates) = (|node| (node, Duration::ZERO), self.candidates(network));
+        Ok(match (starts, &self.experiment().starts) {
+            (None, Some(starts)) => {
+                candidates.filter(|&n| starts(network, n)).map(at_once).collect()
             }
-            (None | Some(Starts::All), _) => picked.extend(self.candidates(network).map(at_once)),
+            (None | Some(Starts::All), _) => candidates.map(at_once).collect(),
             (Some(Starts::Random), _) => {
                 // The share is drawn too, so that both a lone starter and a crowd are common.
-                let key = Key::new(network.seed(), "starts");
-                let candidates: Vec<_> = self.candidates(network).collect();
-                let (share, sure) = (key.at(0), below(key.at(1), candidates.len() as u64));
-                let chosen =
-                    (0..).zip(candidates).filter(|&(at, _)| at == sure || key.at(at + 2) < share);
-                picked.extend(chosen.map(|(_, node)| at_once(node)));
+                let (key, all) = (Key::new(network.seed(), "starts"), Vec::from_iter(candidates));
+                let (share, sure) = (key.at(0), below(key.at(1), all.len() as u64));
+                let chosen = (0..).zip(all).filter(|&(at, _)| at == sure || key.at(at + 2) < share);
+                chosen.map(|(_, node)| at_once(node)).collect()
             }
             (Some(Starts::List(list)), _) => {
-                for (name, time) in list {
-                    picked.push((self.starter(network, name)?, *time));
-                }
-                let mut nodes: Vec<_> = picked.iter().map(|&(node, _)| node).collect();
-                nodes.sort_unstable();
-                if let Some(twice) = nodes.windows(2).find(|pair| pair[0] == pair[1]) {
-                    refuse!("start: node {} is listed twice", network.describe(twice[0]));
-                }
+                let mut listed = std::collections::BTreeSet::new();
+                let place = |(name, time): &(String, _)| match self.starter(network, name)? {
+                    node if listed.insert(node) => Ok((node, *time)),
+                    node => refuse!("start: node {} is listed twice", network.describe(node)),
+                };
+                list.iter().map(place).collect::<Result<_>>()?
             }
-        }
-        Ok(())
+        })
     }
 
     /// The node with this name, if it may start.

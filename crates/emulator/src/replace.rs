@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Lets `write` fill a file, which takes the place of a regular file at `path` only once it is
 /// complete. A device or a pipe at `path` is written in place.

@@ -4,20 +4,25 @@ use std::io::Write;
 use std::time::Duration;
 
 use derive_where::derive_where;
-use hustings_protocol::{Context, Protocol};
+use hustings_kernel::fault::FaultId;
+use hustings_kernel::fault::injector::Phase;
+use hustings_kernel::queue::Queues;
+use hustings_kernel::schedule::Schedule;
+use hustings_protocol::{Context, NodeId, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 
-use crate::engine::{Driver, Home};
-use crate::error::refuse;
-use crate::fault::Phase;
-use crate::observe::{Digest, Recorder};
-use crate::plan::typed_input;
-use crate::world::World;
-use crate::{
-    Action, End, Engine, Error, Fault, FaultId, Goal, InFlight, Input, Messages, Outcome, Output,
-    Pause, Plan, Report, Result, Setup,
-};
+use crate::engine::{Driver, Engine, HostHandle};
+use crate::error::{Error, Result, refuse};
+use crate::experiment::{Action, Outcome};
+use crate::fault::{Begins, Fault, Origin};
+use crate::observe::{Digest, Output, Recorder};
+use crate::plan::{Plan, typed_input};
+use crate::report::{End, Report, Untested};
+use crate::scenario::Input;
+use crate::setup::Setup;
+use crate::simulation::{Checker, Goal, Halt, Simulation, Stop, conclusion};
+use crate::time::show_duration;
 
 /// How many events a failure shows.
 const LAST_EVENTS: usize = 16;
@@ -26,29 +31,19 @@ const LONGEST_RETOLD: u64 = 10_000_000;
 
 /// One run, as tools drive it. Tests are better served by [`Cluster`](crate::Cluster), which is
 /// built on this and turns a failed run into an error.
-///
-/// ```
-/// # use hustings_basics::flood::Flood;
-/// # use hustings_emulator::{End, Engine, Experiment, Plan, Run, Scenario};
-/// let flood = Experiment::new("flood", |_| Flood::default());
-/// let plan = Plan::new(&flood, &Scenario::on("ring:9")?)?;
-/// let mut run = Run::new(&plan, 0, Engine::Direct)?;
-/// for seed in 0..100 {
-///     run.restart(seed)?;
-///     assert_eq!(run.complete()?, End::Quiet);
-/// }
-/// # Ok::<(), hustings_emulator::Error>(())
-/// ```
 #[derive_where(Debug)]
 #[derive_where(skip_inner)]
 pub struct Run<P: Protocol> {
-    /// Dropped first, because a host ends its tasks on the driver's runtime.
-    home: Home<P>,
+    /// `None` only while the engine's tasks have it. It is dropped first, because a host ends its
+    /// tasks on the driver's runtime.
+    simulation: Option<Box<Simulation<P>>>,
     driver: Driver<P>,
+    end: Option<End>,
 }
 
 /// A fault of a run, and how it stands.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct FaultStatus<'a> {
     /// Its handle.
     pub id: FaultId,
@@ -66,110 +61,113 @@ pub struct FaultStatus<'a> {
 impl<P: Protocol> Run<P> {
     /// Builds the nodes. Nothing happens until the run is advanced.
     pub fn new(plan: &Plan<P>, seed: u64, engine: Engine) -> Result<Self> {
-        let mut run = Self { home: Some(World::new(plan, seed)?), driver: Driver::new(engine)? };
-        run.log_if_wanted();
-        run.open_host()?;
-        Ok(run)
+        let (setup, queues) = (plan.setup(seed)?, Queues::new(engine.queue()));
+        let simulation = Some(Simulation::new(plan.clone(), setup, Schedule::default(), queues));
+        let mut run = Self { simulation, driver: Driver::new(engine)?, end: None };
+        run.open_host().map(|()| run)
     }
 
-    /// Becomes a new run with another seed, in the same memory and with no observers.
+    /// Becomes a new run with another seed and no observers, in some of the same memory.
     pub fn restart(&mut self, seed: u64) -> Result<()> {
         self.close_host(false);
-        self.world_mut().restart(seed)?;
-        self.log_if_wanted();
+        let setup = self.plan().setup_after(Some(&self.setup().network), seed)?;
+        let Simulation { plan, kernel, .. } = *self.simulation.take().expect("the run is stopped");
+        let (schedule, queues) = (kernel.schedule.recycle(), kernel.queues.recycle());
+        (self.simulation, self.end) = (Some(Simulation::new(plan, setup, schedule, queues)), None);
         self.open_host()
     }
 
     /// Hands the run to another engine.
     pub(crate) fn set_engine(&mut self, engine: Engine) -> Result<()> {
         if engine != self.driver.engine() {
-            if self.plan().experiment().is_hosted() {
-                return Err(self.needs_live());
-            }
+            self.refuse_hosted()?;
             self.driver = Driver::new(engine)?;
+            self.simulation_mut().kernel.queues.convert(engine.queue());
         }
         Ok(())
     }
 
-    /// On the live engine, lets the clock go on while the run is paused, so that it never falls
+    /// On the live engine, lets the clock go on while the run is stopped, so that it never falls
     /// behind the real one.
     pub fn keep_time(&mut self) {
-        if let Driver::Live(live) = &self.driver {
-            live.keep_time();
+        if let Driver::Live(live) = &mut self.driver {
+            live.keeps_time = true;
         }
     }
 
     /// Writes the trace to `out` as the run goes. The run must not have begun.
     pub fn trace_to(&mut self, out: impl Write + Send + 'static) -> Result<()> {
-        let World { recorder, plan, setup, .. } = self.world_before_its_beginning()?;
-        let name = &plan.experiment().about.name;
-        recorder.get_or_insert_default().tracer.stream_to(Box::new(out), name, &setup.network)
+        self.begin_trace(Some(Box::new(out)))
     }
 
     /// Keeps the trace in memory, for [`trace`](Self::trace). The run must not have begun.
     pub fn keep_trace(&mut self) -> Result<()> {
-        let World { recorder, plan, setup, .. } = self.world_before_its_beginning()?;
-        let name = &plan.experiment().about.name;
-        recorder.get_or_insert_default().tracer.keep_in_memory(name, &setup.network);
-        Ok(())
+        self.begin_trace(None)
     }
 
     /// Keeps the last few events, for the report of a run that does not pass.
     pub fn keep_last_events(&mut self) {
-        self.world_mut().recorder.get_or_insert_default().last_events_wanted = LAST_EVENTS;
+        self.recorder().last_events_wanted = LAST_EVENTS;
     }
 
     /// Keeps a hash of all that happens, for [`digest`](Self::digest).
     pub fn keep_digest(&mut self) {
-        self.world_mut().recorder.get_or_insert_default().digest = Some(Digest::new());
+        self.recorder().digest = Some(Digest::new());
     }
 
-    /// Keeps every output, for [`outputs`](Self::outputs).
+    /// Keeps every output, for [`take_outputs`](Self::take_outputs).
     pub fn keep_outputs(&mut self) {
-        self.world_mut().outputs.get_or_insert_default();
+        self.simulation_mut().observers.outputs.get_or_insert_default();
+    }
+
+    fn begin_trace(&mut self, out: Option<Box<dyn Write + Send>>) -> Result<()> {
+        let Simulation { observers, plan, setup, has_begun: false, .. } = self.simulation_mut()
+        else {
+            refuse!(
+                "a trace must be asked for before the run begins and before any fault is injected"
+            )
+        };
+        let tracer = &mut observers.recorder.get_or_insert_default().tracer;
+        tracer.begin(out, &plan.experiment().about.name, &setup.network)
     }
 
     fn open_host(&mut self) -> Result<()> {
-        let Some(open) = &self.plan().experiment().host else { return Ok(()) };
-        let Driver::Live(live) = &self.driver else { return Err(self.needs_live()) };
-        let host = open(&self.setup().network, live.door())?;
-        let world = self.world_mut();
-        world.host = Some(host);
-        world.setup.network.nodes().try_for_each(|node| world.connect(node))
+        let (Some(open), Driver::Live(live)) = (&self.plan().experiment().host, &self.driver)
+        else {
+            return self.refuse_hosted();
+        };
+        let network = &self.setup().network;
+        let (host, mut nodes) = (open(network, HostHandle::new(live, network))?, network.nodes());
+        let simulation = self.simulation_mut();
+        simulation.observers.host = Some(host);
+        nodes.try_for_each(|node| simulation.with_node(node, Simulation::connect).unwrap_or(Ok(())))
     }
 
     fn close_host(&mut self, is_judged: bool) {
-        if let (Driver::Live(live), Some(world)) = (&self.driver, &mut self.home) {
-            live.close_host(world, is_judged);
+        if let (Driver::Live(live), Some(simulation)) = (&self.driver, &mut self.simulation) {
+            simulation.observers.host.take().into_iter().for_each(|mut host| host.close(is_judged));
+            live.report_failure(simulation);
         }
     }
 
-    fn needs_live(&self) -> Error {
-        let name = &self.plan().experiment().about.name;
-        Error::invalid(format_args!("{name} runs outside programs, so it needs the live engine"))
-    }
-
-    fn log_if_wanted(&mut self) {
-        if Recorder::<P>::is_log_wanted() {
-            self.world_mut().recorder.get_or_insert_default().logs = true;
+    fn refuse_hosted(&self) -> Result<()> {
+        let experiment = self.plan().experiment();
+        if experiment.is_hosted() {
+            refuse!("{} runs outside programs, so it needs the live engine", experiment.about.name);
         }
+        Ok(())
     }
 
-    fn world_before_its_beginning(&mut self) -> Result<&mut World<P>> {
-        if self.world().has_begun() {
-            refuse!(
-                "a trace must be asked for before the run begins and before any fault is injected"
-            );
-        }
-        Ok(self.world_mut())
+    pub(crate) fn recorder(&mut self) -> &mut Recorder<P> {
+        self.simulation_mut().observers.recorder.get_or_insert_default()
     }
 
-    fn world(&self) -> &World<P> {
-        self.home.as_ref().expect("the world is home unless the run is borrowed")
+    pub(crate) fn simulation(&self) -> &Simulation<P> {
+        self.simulation.as_ref().expect("the run is stopped")
     }
 
-    fn world_mut(&mut self) -> &mut World<P> {
-        self.home.as_mut().expect("the world is home unless the run is borrowed")
+    pub(crate) fn simulation_mut(&mut self) -> &mut Simulation<P> {
+        self.simulation.as_mut().expect("the run is stopped")
     }
 }
 
@@ -180,76 +178,112 @@ impl<P: Protocol> Run<P> {
         Goal { until: self.plan().scenario().until, ..Goal::default() }
     }
 
-    /// Runs to a goal. Dropping the future pauses the run and loses nothing.
-    pub async fn advance(&mut self, goal: Goal) -> Pause {
-        self.world_mut().aim(goal);
-        self.driver.run(&mut self.home).await
+    /// Runs to a goal. Dropping the future stops the run and loses nothing.
+    pub async fn advance(&mut self, goal: Goal) -> Stop {
+        let Simulation { control, observers, .. } = self.simulation_mut();
+        let is_hosted = observers.host.is_some();
+        if is_hosted
+            && matches!(
+                goal,
+                Goal { until: None, events: None, output: false, outlast_quiet: false }
+            )
+        {
+            let cause = "an outside program is never known to be quiet, so give the run an `until`";
+            control.halt(Halt::Broken(Some(Error::invalid(cause))));
+        }
+        control.aim(Goal { outlast_quiet: goal.outlast_quiet || is_hosted, ..goal });
+        if control.halted().is_some() {
+            Stop::Halted
+        } else {
+            self.driver.run(&mut self.simulation).await
+        }
     }
 
     /// Runs to a goal on this thread, with or without a runtime around it.
-    pub fn advance_blocking(&mut self, goal: Goal) -> Pause {
-        self.world_mut().aim(goal);
-        self.driver.run_blocking(&mut self.home)
+    pub fn advance_blocking(&mut self, goal: Goal) -> Stop {
+        pollster::block_on(self.advance(goal))
     }
 
-    /// Judges the run where it paused, and ends its trace. After [`Pause::Stepped`] it counts as
-    /// interrupted, which is no pass. The error is for a trace that could not be written.
-    pub fn finish(&mut self, pause: Pause) -> Result<End> {
-        self.close_host(pause != Pause::Stepped && !self.is_halted());
-        self.world_mut().finish(pause)
+    /// Judges the run where it stopped, and ends its trace. After [`Stop::Stepped`] it counts as
+    /// interrupted, which is no pass. The error is for a trace that could not be written. Asking
+    /// again gives the same answer.
+    pub fn finish(&mut self, stop: Stop) -> Result<End> {
+        if let Some(end) = self.end {
+            return Ok(end);
+        }
+        self.close_host(stop != Stop::Stepped && self.simulation().control.halted().is_none());
+        conclusion::finish(self.simulation_mut(), stop).inspect(|&end| self.end = Some(end))
     }
 
     /// Runs to the scenario's goal and finishes there.
     pub fn complete(&mut self) -> Result<End> {
-        let pause = self.advance_blocking(self.goal());
-        self.finish(pause)
+        let stop = self.advance_blocking(self.goal());
+        self.finish(stop)
     }
 
     /// Adds a fault, which begins now unless it has an `at` or an `on`.
     pub fn inject(&mut self, fault: Fault) -> Result<FaultId> {
-        self.world_mut().inject(fault)
+        if let Begins::At(time) = fault.begins {
+            self.time_left(time).map_err(|error| error.within(format_args!("fault `{fault}`")))?;
+        }
+        let id = self.simulation_mut().add_fault(fault, Origin::Injected)?;
+        self.change_faults(0..0);
+        Ok(id)
     }
 
     /// Ends a fault now, or calls off one that has not begun. Other faults stay.
     pub fn heal(&mut self, fault: FaultId) {
-        self.world_mut().heal([fault]);
+        self.change_faults(fault.0..fault.0 + 1);
     }
 
     /// Ends every fault now.
     pub fn heal_all(&mut self) {
-        let count = self.world().injector.faults().len();
-        self.world_mut().heal((0..count).map(FaultId));
+        self.change_faults(0..self.setup().faults.len());
+    }
+
+    /// Makes the changes that are due, and then ends these faults.
+    fn change_faults(&mut self, healed: std::ops::Range<usize>) {
+        let simulation = self.simulation_mut();
+        simulation.guarded(Simulation::begin);
+        let Simulation { kernel, observers, setup, control, .. } = simulation;
+        if control.halted().is_some() {
+            return;
+        }
+        let mut restarted = kernel.change_faults(&mut observers.of(setup));
+        for id in healed {
+            setup.faults[id].ends = true;
+            restarted.extend(kernel.end_fault(FaultId(id), &mut observers.of(setup)));
+        }
+        restarted.into_iter().for_each(|node| _ = simulation.with_node(node, Simulation::restart));
     }
 
     /// Starts the node with this name, if the experiment lets it start.
     pub fn start(&mut self, name: &str) -> Result<()> {
         let node = self.plan().starter(&self.setup().network, name)?;
-        self.world_mut().enact(Duration::ZERO, Action::Start(node));
+        self.simulation_mut().schedule(Duration::ZERO, Action::Start(node));
         Ok(())
-    }
-
-    /// Gives a node an input now.
-    pub fn input(&mut self, node: NodeIndex, input: P::Input) {
-        self.world_mut().enact(Duration::ZERO, Action::Input(node, input));
     }
 
     /// Gives an input that came as text, now or at its time.
     pub fn input_line(&mut self, input: &Input) -> Result<()> {
         let node = self.setup().network.topology().find(&input.node)?;
-        let after = input.at.map(|time| self.world().time_left(time)).transpose()?;
+        let after = input.at.map(|time| self.time_left(time)).transpose()?;
         let action = Action::Input(node, typed_input::<P>(input)?);
-        self.world_mut().enact(after.unwrap_or_default(), action);
+        self.simulation_mut().schedule(after.unwrap_or_default(), action);
         Ok(())
+    }
+
+    fn time_left(&self, time: Duration) -> Result<Duration> {
+        let [shown, now] = [time, self.now()].map(show_duration);
+        let passed = || Error::invalid(format_args!("{shown} has passed: the time is {now}"));
+        time.checked_sub(self.now()).ok_or_else(passed)
     }
 
     /// Lets `misbehave` stand in for one handler of a running node, to show that a check can fail.
     pub fn tamper(&mut self, node: NodeIndex, misbehave: impl FnOnce(&mut P, &mut Context<P>)) {
-        self.world_mut().act(node, |state, cx| misbehave(state.expect("the run is paused"), cx));
-    }
-
-    /// Fails the run, as a check with this name would.
-    pub fn fail(&mut self, check: &str, why: String, node: Option<NodeIndex>) {
-        self.world_mut().fail(check, why, node);
+        self.simulation_mut().with_node(node, |simulation, index, node| {
+            simulation.act(index, &mut Context::new(NodeId(0), 0), |cx| node.act(cx, misbehave));
+        });
     }
 }
 
@@ -257,113 +291,78 @@ impl<P: Protocol> Run<P> {
 impl<P: Protocol> Run<P> {
     /// The plan.
     pub fn plan(&self) -> &Plan<P> {
-        &self.world().plan
+        &self.simulation().plan
     }
 
-    /// The network, starts and faults that the seed gave.
+    /// The network and starts that the seed gave, and the faults so far.
     pub fn setup(&self) -> &Setup {
-        &self.world().setup
+        &self.simulation().setup
     }
 
     /// The time since the start of the run.
     pub fn now(&self) -> Duration {
-        Duration::from_micros(self.world().now())
+        Duration::from_micros(self.simulation().now())
     }
 
     /// How many events there have been.
     pub fn events(&self) -> u64 {
-        self.world().events()
+        self.simulation().control.events
     }
 
     /// The nodes and links as they are now.
     pub fn outcome(&self) -> Outcome<'_, P> {
-        Outcome::new(self.world())
+        Outcome::new(self.simulation())
     }
 
-    /// Whether the run cannot go on.
-    pub(crate) fn is_halted(&self) -> bool {
-        self.world().is_halted()
+    /// How a fault stands.
+    pub fn fault(&self, id: FaultId) -> Option<FaultStatus<'_>> {
+        let status = self.simulation().kernel.injector.statuses().get(id.0)?;
+        let (fault, hit) = (&self.setup().faults[id.0].fault, status.hits);
+        let (is_active, is_over) = (status.phase.is_active(), status.phase == Phase::Over);
+        Some(FaultStatus { id, fault, is_active, is_over, hit })
     }
 
-    /// The counts of messages so far.
-    pub fn messages(&self) -> Messages {
-        self.world().counters.messages()
+    /// Every fault, in the order of [`Setup::faults`].
+    pub fn faults(&self) -> impl ExactSizeIterator<Item = FaultStatus<'_>> {
+        (0..self.setup().faults.len()).map(|id| self.fault(FaultId(id)).expect("it has been added"))
     }
 
-    /// The messages that are not yet due, in order of sending.
-    pub fn in_flight(&self) -> Vec<InFlight<'_, P>> {
-        self.world().in_flight()
-    }
-
-    /// The messages that a `hold` is blocking, in order of sending.
-    pub fn held(&self) -> Vec<InFlight<'_, P>> {
-        self.world().held()
-    }
-
-    /// The scenario's faults, then those of chaos, then those that came later.
-    pub fn faults(&self) -> impl Iterator<Item = FaultStatus<'_>> {
-        let injector = &self.world().injector;
-        (0..).map(FaultId).zip(injector.faults()).map(|(id, placed)| {
-            let layer = injector.layer(id);
-            let (is_active, is_over) = (layer.phase == Phase::Active, layer.phase == Phase::Over);
-            FaultStatus { id, fault: &placed.fault, is_active, is_over, hit: layer.hit }
-        })
-    }
-
-    /// The outputs since [`keep_outputs`](Self::keep_outputs) or
-    /// [`take_outputs`](Self::take_outputs).
-    pub fn outputs(&self) -> &[Output<P>] {
-        self.world().outputs.as_deref().unwrap_or_default()
-    }
-
-    /// Takes the kept outputs away.
+    /// Takes away the outputs that have been [kept](Self::keep_outputs).
     pub fn take_outputs(&mut self) -> Vec<Output<P>> {
-        self.world_mut().outputs.as_mut().map(std::mem::take).unwrap_or_default()
+        self.simulation_mut().observers.outputs.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// The trace so far, if it is [kept](Self::keep_trace).
     pub fn trace(&self) -> Option<Trace> {
-        self.world().recorder.as_ref()?.tracer.trace()
-    }
-
-    /// The names of the checks that failed.
-    pub fn failed_checks(&self) -> impl Iterator<Item = &str> {
-        self.world().failed_checks()
+        self.simulation().observers.recorder.as_ref()?.tracer.trace()
     }
 
     /// The hash of the run so far, if it is [kept](Self::keep_digest).
     pub fn digest(&self) -> Option<u64> {
-        Some(self.world().recorder.as_ref()?.digest.as_ref()?.value())
+        Some(self.simulation().observers.recorder.as_ref()?.digest.as_ref()?.value())
     }
 
-    /// If it failed by a panic, where that was raised.
-    pub fn panic(&self) -> Option<&str> {
-        self.world().panic()
+    /// What the checks have found.
+    pub fn checker(&self) -> &Checker {
+        &self.simulation().checker
     }
 
-    /// How the faults that have begun stand against the model.
-    pub fn standing(&self) -> &crate::Standing {
-        self.world().standing()
-    }
-
-    /// Whether the finished run gave a verdict on this check.
-    pub fn is_judged(&self, check: &str) -> bool {
-        self.world().why_not_judged(check).is_none() || self.failed_checks().any(|it| it == check)
+    /// The names of the checks that failed and, after a panic, where that was raised.
+    pub fn failures(&self) -> (Vec<&str>, Option<&str>) {
+        (
+            conclusion::failed_checks(self.simulation()).collect(),
+            conclusion::panic(self.simulation()),
+        )
     }
 
     /// What the finished run did not test.
-    pub fn untested(&self) -> crate::Untested {
-        self.world().untested()
-    }
-
-    /// For each `sometimes` check, whether the finished run met it; empty after a panic.
-    pub fn sometimes_met(&self) -> &[bool] {
-        self.world().sometimes_met()
+    pub fn untested(&self) -> Untested {
+        conclusion::untested(self.simulation())
     }
 
     /// The report of a run that [finished](Self::finish) with this end.
     pub fn report(&self, end: End) -> Report {
-        self.world().report(self.driver.engine(), end)
+        conclusion::report(self.simulation(), self.driver.engine(), end)
     }
 
     /// Like [`report`](Self::report), and with the last events of a run that did not pass. They
@@ -374,11 +373,11 @@ impl<P: Protocol> Run<P> {
             end == End::Failed || (end == End::Limit && self.events() < LONGEST_RETOLD);
         if is_worth_it && report.last_events.is_empty() && report.engine != Engine::Live {
             let mut again = Self::new(self.plan(), report.seed, Engine::Direct)?;
-            again.world_mut().recorder = None;
+            again.simulation_mut().observers.recorder = None;
             again.keep_last_events();
-            let goal = Goal { events: Some(self.events() + 1), ..self.goal() };
-            let pause = again.advance_blocking(goal);
-            if again.finish(pause)? == end && again.events() == self.events() {
+            let stop =
+                again.advance_blocking(Goal { events: Some(self.events() + 1), ..self.goal() });
+            if again.finish(stop)? == end && again.events() == self.events() {
                 report.last_events = again.report(end).last_events;
             }
         }

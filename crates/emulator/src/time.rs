@@ -1,26 +1,14 @@
-//! Time: whole microseconds inside the emulator, [`Duration`] and text outside it.
+//! Times as text.
 
 use std::fmt;
 use std::time::Duration;
 
-use crate::Result;
-use crate::error::refuse;
+use hustings_kernel::time::{Micros, micros};
 
-/// Microseconds, since the start of the run or as a length of time.
-pub(crate) type Micros = u64;
-
-/// Past this, about 285 years, a JSON number no longer holds every microsecond.
-pub(crate) const END_OF_TIME: Micros = 1 << 53;
+use crate::error::{Result, refuse};
 
 /// 100 years of 365.25 days, which is how `100years` is read.
 const LONGEST: Duration = Duration::from_hours(36_525 * 24);
-
-/// Rounds up, so that a wait is never cut short and only zero takes no time.
-#[inline]
-pub(crate) fn micros(duration: Duration) -> Micros {
-    let whole = duration.as_secs().min(END_OF_TIME / 1_000_000 + 1) * 1_000_000;
-    whole + Micros::from(duration.subsec_nanos().div_ceil(1000))
-}
 
 /// Reads a time such as `250us`, `1.5ms` or `2h`.
 ///

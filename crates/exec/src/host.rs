@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 
 use futures::future::BoxFuture;
-use hustings_emulator::{Door, Host, Result};
+use hustings_emulator::{Host, HostHandle, Result};
 use hustings_topology::NodeIndex;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -20,7 +20,7 @@ pub(crate) const CHECK: &str = "programs keep to the protocol";
 
 pub(crate) struct Processes {
     shared: Arc<Shared>,
-    door: Door<Program>,
+    handle: HostHandle<Program>,
     /// Each node's latest incarnation.
     incarnations: Vec<Option<Arc<Incarnation>>>,
     /// Counts the programs that are not yet ready.
@@ -30,32 +30,32 @@ pub(crate) struct Processes {
 }
 
 impl Processes {
-    pub(crate) fn new(shared: Shared, door: Door<Program>) -> Self {
+    pub(crate) fn new(shared: Shared, handle: HostHandle<Program>) -> Self {
         let (starting, running) = (TaskTracker::new(), TaskTracker::new());
         // A closed tracker still takes tasks, and can be waited for.
         starting.close();
         running.close();
         let (incarnations, failed) =
             (vec![None; shared.network.node_count()], CancellationToken::new());
-        Self { shared: Arc::new(shared), door, incarnations, starting, running, failed }
+        Self { shared: Arc::new(shared), handle, incarnations, starting, running, failed }
     }
 }
 
 impl Host<Program> for Processes {
     fn start(&mut self, node: NodeIndex, state: &mut Program) -> Result<()> {
-        let _in_runtime = self.door.runtime().enter();
+        let _in_runtime = self.handle.runtime().enter();
         let supervisor = Supervisor::new(node, self.shared.clone())?;
         let incarnation = supervisor.incarnation.clone();
         (state.incarnation, self.incarnations[node.index()]) =
             (Some(incarnation.clone()), Some(incarnation));
 
-        let (door, failed, starting) =
-            (self.door.clone(), self.failed.clone(), self.starting.token());
+        let (handle, failed, starting) =
+            (self.handle.clone(), self.failed.clone(), self.starting.token());
         let task = async move {
             // Kept until a failure is told, so that the clock does not start in between.
             let mut starting = Some(starting);
-            if let Err(why) = supervisor.run(&door, || starting = None).await {
-                door.fail(node, CHECK, why);
+            if let Err(why) = supervisor.run(&handle, || starting = None).await {
+                handle.fail(node, CHECK, why);
                 failed.cancel();
             }
         };
@@ -84,7 +84,7 @@ impl Host<Program> for Processes {
         }
         // The caller may be inside another runtime, where only a plain wait is allowed.
         let ((ended, wait), running) = (mpsc::channel::<()>(), self.running.clone());
-        self.door.runtime().spawn(async move {
+        self.handle.runtime().spawn(async move {
             running.wait().await;
             drop(ended);
         });

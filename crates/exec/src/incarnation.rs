@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::body::Message;
 use crate::budget::OVERHEAD;
 use crate::group::Group;
-use crate::process::{Input, Stop};
+use crate::process::{Input, Interruption};
 use crate::shared::Shared;
 
 /// How long a program may take to read its input, once the run is over and the client has stopped
@@ -86,7 +86,7 @@ impl Incarnation {
         &self,
         inbox: &mut UnboundedReceiver<Message>,
         input: &mut Input,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Interruption> {
         loop {
             let mut next = select! {
                 biased;
@@ -108,13 +108,13 @@ impl Incarnation {
     }
 
     /// Ends when the program has fallen too far behind its input.
-    pub(crate) async fn fell_behind(&self) -> Stop {
+    pub(crate) async fn fell_behind(&self) -> Interruption {
         let overdue = async {
             self.over.cancelled().await;
             self.shared.client.settled().await;
             sleep(DRAIN_TIMEOUT).await;
         };
-        Stop::Violation(select! {
+        Interruption::Violation(select! {
             () = self.overflowed.cancelled() => format!(
                 "is flooded, or has stopped reading its input: over {} MiB wait for it",
                 MOST_UNREAD >> 20

@@ -69,12 +69,12 @@ pub fn experiment() -> Experiment<Program> {
             .finally("only a fault leaves a request unanswered", verdict::all_answered)
             .result(verdict::result)
             .headline(verdict::headline)
-            .hosted(move |network, door| {
+            .hosted(move |network, handle| {
                 let words = words.as_ref().ok_or_else(|| {
                     Error::invalid("exec needs a program, as in --set 'command=python3 node.py'")
                 })?;
                 let command = Command::new(words, folder.as_ref())?;
-                Ok(Processes::new(Shared::new(command, network, sends_topology), door))
+                Ok(Processes::new(Shared::new(command, network, sends_topology), handle))
             }))
     })
 }

@@ -32,7 +32,7 @@ const SHOWN_BYTES: usize = 200;
 pub(crate) const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Why a process is no longer served.
-pub(crate) enum Stop {
+pub(crate) enum Interruption {
     /// It has exited, or closed a stream.
     Disconnected,
     /// It broke the protocol or a limit. The text says how, and follows its name.
@@ -109,8 +109,8 @@ impl Input {
         line.len()
     }
 
-    pub(crate) async fn flush(&mut self) -> Result<(), Stop> {
-        self.pipe.write_all(&self.unwritten).await.map_err(|_| Stop::Disconnected)?;
+    pub(crate) async fn flush(&mut self) -> Result<(), Interruption> {
+        self.pipe.write_all(&self.unwritten).await.map_err(|_| Interruption::Disconnected)?;
         self.unwritten.clear();
         Ok(())
     }
@@ -124,7 +124,7 @@ impl Input {
 }
 
 impl Output {
-    pub(crate) async fn next_line(&mut self) -> Result<Bytes, Stop> {
+    pub(crate) async fn next_line(&mut self) -> Result<Bytes, Interruption> {
         match self.lines.next().await {
             Some(Ok(line)) => {
                 self.printed.push(&line);
@@ -132,9 +132,11 @@ impl Output {
             }
             Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => {
                 let limit = LONGEST_LINE >> 20;
-                Err(Stop::Violation(format!("printed a line that is too long: over {limit} MiB")))
+                Err(Interruption::Violation(format!(
+                    "printed a line that is too long: over {limit} MiB"
+                )))
             }
-            Some(Err(AnyDelimiterCodecError::Io(_))) | None => Err(Stop::Disconnected),
+            Some(Err(AnyDelimiterCodecError::Io(_))) | None => Err(Interruption::Disconnected),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use hustings_emulator::{Door, Result, show_duration};
+use hustings_emulator::{HostHandle, Result, show_duration};
 use hustings_topology::NodeIndex;
 use tokio::select;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -18,7 +18,7 @@ use crate::group::ended_by_itself;
 use crate::incarnation::Incarnation;
 use crate::line::{self, Destination, Outgoing};
 use crate::node::Program;
-use crate::process::{EXIT_TIMEOUT, Output, Process, Stop};
+use crate::process::{EXIT_TIMEOUT, Interruption, Output, Process};
 use crate::shared::Shared;
 
 /// How long a program may take to answer `init`, as in Maelstrom.
@@ -57,14 +57,14 @@ impl Supervisor {
     /// last lines.
     pub(crate) async fn run(
         mut self,
-        door: &Door<Program>,
+        handle: &HostHandle<Program>,
         on_ready: impl FnOnce(),
     ) -> Result<(), String> {
         let incarnation = self.incarnation.clone();
         let whole = async {
             self.handshake().await?;
             on_ready();
-            self.serve(door).await
+            self.serve(handle).await
         };
         let served = select! {
             biased;
@@ -83,7 +83,7 @@ impl Supervisor {
     }
 
     /// Sends `init` and `topology`, and waits for their answers.
-    async fn handshake(&mut self) -> Result<(), Stop> {
+    async fn handshake(&mut self) -> Result<(), Interruption> {
         let (shared, began) = (self.incarnation.shared.clone(), Instant::now());
         self.init().await?;
         let Some(topology) = &shared.topology else { return Ok(()) };
@@ -97,7 +97,9 @@ impl Supervisor {
             Some(Message { body, .. })
                 if body.kind() == "error" && body.get("code") == Some(CRASH_CODE.into()) =>
             {
-                return Err(Stop::Violation(format!("answered with error {CRASH_CODE}, a crash")));
+                return Err(Interruption::Violation(format!(
+                    "answered with error {CRASH_CODE}, a crash"
+                )));
             }
             answer => ignores.store(answer.is_none(), Relaxed),
         }
@@ -105,14 +107,14 @@ impl Supervisor {
         Ok(())
     }
 
-    async fn init(&mut self) -> Result<(), Stop> {
+    async fn init(&mut self) -> Result<(), Interruption> {
         match self
             .ask(&self.incarnation.shared.init_request(self.incarnation.node), SETUP_TIMEOUT)
             .await?
         {
             Some(answer) if answer.body.kind() == "init_ok" => Ok(()),
-            Some(_) => Err(Stop::Violation("answered `init` with no `init_ok`".to_owned())),
-            None => Err(Stop::Violation(format!(
+            Some(_) => Err(Interruption::Violation("answered `init` with no `init_ok`".to_owned())),
+            None => Err(Interruption::Violation(format!(
                 "did not answer `init` within {}; does it flush each line?",
                 show_duration(SETUP_TIMEOUT)
             ))),
@@ -121,12 +123,18 @@ impl Supervisor {
 
     /// Gives the answer to a request of the setup, or `None` if none comes within `wait` of
     /// the program reading it.
-    async fn ask(&mut self, request: &Message, wait: Duration) -> Result<Option<Message>, Stop> {
+    async fn ask(
+        &mut self,
+        request: &Message,
+        wait: Duration,
+    ) -> Result<Option<Message>, Interruption> {
         let Self { incarnation, process: Process { child, input, output, .. }, early, .. } = self;
         input.push(request);
         let unread = |_| {
             let (kind, limit) = (request.body.kind(), show_duration(SETUP_TIMEOUT));
-            Stop::Violation(format!("did not answer `{kind}`: it has not read it after {limit}"))
+            Interruption::Violation(format!(
+                "did not answer `{kind}`: it has not read it after {limit}"
+            ))
         };
         timeout(SETUP_TIMEOUT, input.flush()).await.map_err(unread)??;
         let silence = async {
@@ -147,26 +155,26 @@ impl Supervisor {
         select! {
             biased;
             answer = answer => answer,
-            _ = child.wait() => Err(Stop::Disconnected),
+            _ = child.wait() => Err(Interruption::Disconnected),
             silence = silence => silence,
         }
     }
 
-    async fn serve(&mut self, door: &Door<Program>) -> Result<(), Stop> {
+    async fn serve(&mut self, handle: &HostHandle<Program>) -> Result<(), Interruption> {
         let Self {
             incarnation, process: Process { child, input, output, .. }, inbox, early, ..
         } = self;
         select! {
-            Err(stop) = listen(incarnation, std::mem::take(early), output, door) => Err(stop),
+            Err(stop) = listen(incarnation, std::mem::take(early), output, handle) => Err(stop),
             fed = incarnation.feed(inbox, input) => fed,
-            _ = child.wait() => Err(Stop::Disconnected),
+            _ = child.wait() => Err(Interruption::Disconnected),
         }
     }
 
     /// Kills the program, and says what it did wrong, even if that shows only now.
-    async fn end(&mut self, served: Result<(), Stop>) -> Result<(), String> {
-        let has_left =
-            matches!(served, Err(Stop::Disconnected)) && !self.incarnation.killed.is_cancelled();
+    async fn end(&mut self, served: Result<(), Interruption>) -> Result<(), String> {
+        let has_left = matches!(served, Err(Interruption::Disconnected))
+            && !self.incarnation.killed.is_cancelled();
         let own_end = if has_left {
             timeout(EXIT_TIMEOUT, self.process.child.wait()).await.ok()
         } else {
@@ -174,10 +182,11 @@ impl Supervisor {
         };
         self.incarnation.kill();
         let status = self.process.end().await;
-        if let Err(Stop::Violation(violation)) = served {
+        if let Err(Interruption::Violation(violation)) = served {
             return Err(violation);
         }
-        if let Ok(Stop::Violation(violation)) = timeout(EXIT_TIMEOUT, self.check_last_lines()).await
+        if let Ok(Interruption::Violation(violation)) =
+            timeout(EXIT_TIMEOUT, self.check_last_lines()).await
         {
             return Err(violation);
         }
@@ -188,7 +197,7 @@ impl Supervisor {
         }
     }
 
-    async fn check_last_lines(&mut self) -> Stop {
+    async fn check_last_lines(&mut self) -> Interruption {
         loop {
             let line = self.process.output.next_line().await;
             let check = |line: bytes::Bytes| match line::is_unfinished(&line) {
@@ -202,8 +211,8 @@ impl Supervisor {
     }
 }
 
-fn read(incarnation: &Incarnation, line: &[u8]) -> Result<Outgoing, Stop> {
-    line::read(line, incarnation.node, &incarnation.shared).map_err(Stop::Violation)
+fn read(incarnation: &Incarnation, line: &[u8]) -> Result<Outgoing, Interruption> {
+    line::read(line, incarnation.node, &incarnation.shared).map_err(Interruption::Violation)
 }
 
 /// Passes on what the program prints, for as long as it keeps to the protocol.
@@ -211,13 +220,13 @@ async fn listen(
     incarnation: &Incarnation,
     early: Vec<Outgoing>,
     output: &mut Output,
-    door: &Door<Program>,
-) -> Result<Infallible, Stop> {
+    handle: &HostHandle<Program>,
+) -> Result<Infallible, Interruption> {
     for outgoing in early {
-        route(incarnation, outgoing, door).await?;
+        route(incarnation, outgoing, handle).await?;
     }
     loop {
-        route(incarnation, read(incarnation, &output.next_line().await?)?, door).await?;
+        route(incarnation, read(incarnation, &output.next_line().await?)?, handle).await?;
         // Most lines come from the buffer, with no wait in which another task could run.
         tokio::task::coop::consume_budget().await;
     }
@@ -226,8 +235,8 @@ async fn listen(
 async fn route(
     incarnation: &Incarnation,
     Outgoing { destination, message }: Outgoing,
-    door: &Door<Program>,
-) -> Result<(), Stop> {
+    handle: &HostHandle<Program>,
+) -> Result<(), Interruption> {
     let Incarnation { node, shared, over, .. } = incarnation;
     match destination {
         Destination::SetupClient => return Ok(()),
@@ -247,7 +256,7 @@ async fn route(
         _ => Ok(()),
     };
     let mut told = None;
-    let act = door.act(*node, |cx| {
+    let act = handle.act(*node, |cx| {
         // Asked under the engine's lock, because the node may have crashed and come back.
         if !over.is_cancelled() {
             told = Some(tell_client());
@@ -260,7 +269,7 @@ async fn route(
     over.run_until_cancelled(act).await;
     // An answer that comes after the end of the run is no output, but the client still counts it.
     let late = || if incarnation.killed.is_cancelled() { Ok(()) } else { tell_client() };
-    told.unwrap_or_else(late).map_err(Stop::Violation)
+    told.unwrap_or_else(late).map_err(Interruption::Violation)
 }
 
 fn exited(status: ExitStatus) -> String {

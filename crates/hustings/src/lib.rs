@@ -47,10 +47,9 @@ pub use cli::{Cli, main};
 pub use futures::{StreamExt, TryStreamExt};
 pub use hustings_emulator::{
     About, Action, Allowance, Begins, Blocking, Bounds, Cluster, Cue, End, Engine, Error,
-    Experiment, Fault, FaultId, FaultReport, FaultStatus, Goal, InFlight, Input, Inputs, Latency,
-    Link, Links, Messages, Model, Network, Observed, Outcome, Output, Pause, Placed, Plan, Report,
-    Result, Run, Scenario, Scope, Setting, Settings, Setup, Site, Stage, Standing, Starts, Verb,
-    Verdict, What, parse_duration, show_duration,
+    Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency, Link, Links,
+    Messages, Model, Network, Observed, Outcome, Output, Report, Result, Scenario, Setting,
+    Settings, Setup, Site, Stage, Starts, Verb, Verdict, What, parse_duration, show_duration,
 };
 #[cfg(feature = "exec")]
 #[doc(inline)]
@@ -74,7 +73,11 @@ pub use {
 /// What a tool needs that drives an [`Experiment`] in a way of its own, as `explore` does, or that
 /// hosts its nodes outside the process, as `exec` does. A protocol and its tests need none of it.
 pub mod tools {
-    pub use hustings_emulator::{Compare, Door, Ending, Host, Identity, Script};
+    pub use hustings_emulator::{
+        CheckInfo, CheckKind, CheckMemory, Checker, Checks, Compare, Conformance, FaultStatus,
+        FinalState, Gap, Goal, Host, HostHandle, Identity, Judgement, Origin, Placed, Plan, Run,
+        Scope, Script, Stop, Untested,
+    };
 }
 
 /// The handlers of the protocols that ship with hustings. Their experiments are in [`catalog`].

@@ -5,12 +5,12 @@
 //! function of the same name for the common case. The feature `plot` lets a measurement draw itself
 //! as SVG.
 
+mod erased;
 mod explore;
 mod pool;
 mod rust;
 mod scale;
 mod shrink;
-mod subject;
 mod sweep;
 
 pub use explore::{

@@ -14,7 +14,7 @@ use std::{panic, thread};
 use hustings_emulator::{End, Engine, Error, Result};
 use tokio_util::sync::CancellationToken;
 
-use crate::subject::{AnyPlan, AnyRun, Runner};
+use crate::erased::{AnyPlan, AnyRun, Runner};
 
 const MOST_JOBS: usize = 4096;
 /// A worker claims about this much work at a time. Between claims it touches nothing shared.
@@ -180,7 +180,7 @@ impl Work<'_> {
         let end = if self.pool.engine == Engine::Live {
             // It cannot be run again to get them.
             run.keep_last_events();
-            run.wait(&self.pool.interrupt).map(|pause| run.finish(pause)).transpose()?
+            run.wait(&self.pool.interrupt).map(|stop| run.finish(stop)).transpose()?
         } else {
             run.complete(|_| self.is_off(place))?
         };

@@ -5,17 +5,16 @@ mod costs;
 mod plot;
 mod report;
 
+use costs::Costs;
 use derive_where::derive_where;
 use hustings_emulator::{Engine, Error, Experiment, Result, Scenario};
 use hustings_protocol::Protocol;
+pub use report::{Cost, Problem, Row, ScaleReport};
 use tokio_util::sync::CancellationToken;
 
-pub use report::{Cost, Problem, Row, ScaleReport};
-
-use crate::Progress;
+use crate::erased::AnyExperiment;
 use crate::pool::{Pool, Seeds};
-use crate::subject::Subject;
-use costs::Costs;
+use crate::sweep::Progress;
 
 /// Measures messages and depth on `topology`, with each size in place of its `{}`, and fails unless
 /// every run passes and stays within its bounds. [`Scale`] has the options.
@@ -66,7 +65,7 @@ pub struct Scale<'a> {
 #[derive_where(Debug)]
 pub struct Series<'a> {
     label: String,
-    subject: &'a dyn Subject,
+    experiment: &'a dyn AnyExperiment,
     #[derive_where(skip)]
     scenario: Box<dyn Fn(u64) -> Result<Scenario> + 'a>,
 }
@@ -78,7 +77,7 @@ impl<'a> Series<'a> {
         scenario: impl Fn(u64) -> Result<Scenario> + 'a,
     ) -> Self {
         let label = experiment.about().name.clone();
-        Self { label, subject: experiment, scenario: Box::new(scenario) }
+        Self { label, experiment: experiment, scenario: Box::new(scenario) }
     }
 
     /// Sets its name in tables and plots.
@@ -141,7 +140,7 @@ impl<'a> Scale<'a> {
         let mut report = ScaleReport { strict: self.is_strict, ..ScaleReport::default() };
         let mut untested = Vec::new();
         for Point { series, size, scenario, seeds } in points {
-            let plan = series.subject.plan(&scenario)?;
+            let plan = series.experiment.plan(&scenario)?;
             let ran = |runs| progress(Progress::Ran(runs));
             let shares = self.pool.run(&*plan, seeds, &Costs::default(), &ran)?;
             let costs = shares.into_iter().fold(Costs::default(), Costs::merge);

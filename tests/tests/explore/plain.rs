@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
-use hustings::{
-    Context, Effect, Event, Experiment, Link, Network, NodeIndex, Plan, Protocol, Scenario,
-};
+use hustings::tools::Plan;
+use hustings::{Context, Effect, Event, Experiment, Link, Network, NodeIndex, Protocol, Scenario};
 
 /// What every link may do.
 #[derive(Clone, Copy, Debug, Default)]

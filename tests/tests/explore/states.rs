@@ -5,9 +5,10 @@ use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use hustings::tools::{Plan, Run};
 use hustings::{
-    Action, Cue, Engine, Event, Experiment, NodeIndex, Outcome, Plan, Protocol, Run, Scenario,
-    What, catalog, explore,
+    Action, Cue, Engine, Event, Experiment, NodeIndex, Outcome, Protocol, Scenario, What, catalog,
+    explore,
 };
 
 use super::plain::{Wire, count};

@@ -5,7 +5,8 @@ mod peer;
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use hustings::{Experiment, Plan, Result, Scenario, catalog};
+use hustings::tools::{Plan};
+use hustings::{Experiment, Result, Scenario, catalog};
 use peer::Comparable;
 use stateright::{Checker, Model};
 

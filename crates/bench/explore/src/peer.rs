@@ -8,7 +8,8 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use hustings::{Context, Effect, Event, NodeId, Plan, Port, Protocol, Result};
+use hustings::tools::{Plan};
+use hustings::{Context, Effect, Event, NodeId, Port, Protocol, Result};
 use stateright::Expectation;
 use stateright::actor::{Actor, ActorModel, Id, Network, Out, model_timeout};
 

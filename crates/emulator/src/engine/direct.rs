@@ -1,27 +1,44 @@
 //! The `direct` engine: handlers called in place.
 
+use std::future::poll_fn;
+use std::task::Poll;
+
 use hustings_protocol::{Context, Protocol};
 
-use super::Home;
-use crate::Pause;
-use crate::world::{Look, Pace, World};
+use crate::simulation::next::{Clock, Next, between_batches};
+use crate::simulation::{Simulation, Stop};
 
-pub(super) fn run<P: Protocol>(home: &mut Home<P>, cx: &mut Context<P>) -> Pause {
-    let world = home.as_mut().expect("this engine never lends the world");
-    world.guarded(|world| run_to_pause(world, cx)).unwrap_or_else(|| {
+/// After this many events it yields, so that a timeout or Ctrl-C around it is heard.
+const SLICE: u64 = 1 << 16;
+
+pub(super) async fn run<P: Protocol>(simulation: &mut Simulation<P>, cx: &mut Context<P>) -> Stop {
+    poll_fn(|task| {
+        let polled = simulation.guarded(|simulation| run_slice(simulation, cx));
         // What a handler asked for before it panicked must not reach the next run.
         cx.drain();
-        Pause::Halted
+        if polled == Some(Poll::Pending) {
+            task.waker().wake_by_ref();
+        }
+        polled.unwrap_or(Poll::Ready(Stop::Halted))
     })
+    .await
 }
 
-fn run_to_pause<P: Protocol>(world: &mut World<P>, cx: &mut Context<P>) -> Pause {
-    loop {
-        while let Some(item) = world.take_due() {
-            world.perform(item, cx);
+fn run_slice<P: Protocol>(simulation: &mut Simulation<P>, cx: &mut Context<P>) -> Poll<Stop> {
+    let end = simulation.control.events + SLICE;
+    while simulation.control.events < end {
+        while let Some(due) = simulation.pop() {
+            simulation.turn(due, cx);
         }
-        if let Look::Pause(pause) = world.look_up(Pace::Virtual) {
-            return pause;
+        match between_batches::<P, ()>(simulation, Clock::Virtual, None) {
+            Next::Continue | Next::Wait(_) => {}
+            Next::Restart(nodes) => {
+                nodes
+                    .into_iter()
+                    .for_each(|node| _ = simulation.with_node(node, Simulation::restart));
+            }
+            Next::Stop(stop) => return Poll::Ready(stop),
         }
     }
+    Poll::Pending
 }

@@ -1,21 +1,26 @@
-//! The engines. The world decides what happens to each message; an engine only carries it out.
+//! The engines. The kernel decides what happens to each message; an engine only carries it out.
 
 mod actors;
-mod channels;
+mod channel;
 mod direct;
+mod dispatcher;
+mod host;
 mod live;
+mod task;
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::str::FromStr;
 
-use hustings_protocol::{Context, NodeId, Protocol};
-
-use crate::error::refuse;
-use crate::world::World;
-use crate::{Error, Pause, Result};
 use actors::Actors;
-pub use live::Door;
+use channel::Channel;
+pub use host::HostHandle;
+use hustings_kernel::queue::NewQueue;
+use hustings_protocol::{Context, NodeId, Protocol};
 use live::Live;
+
+use crate::error::{Error, Result, refuse};
+use crate::simulation::{Simulation, Stop};
 
 /// What runs the handlers. The two on the virtual clock write the same trace for one seed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -31,9 +36,17 @@ pub enum Engine {
     Live,
 }
 
-/// The world of a run. It is empty only while an engine's tasks have it on loan.
-pub(crate) type Home<P> = Option<Box<World<P>>>;
+impl Engine {
+    /// What its links keep waiting messages in.
+    pub(crate) fn queue<T: Send + 'static>(self) -> NewQueue<T> {
+        match self {
+            Self::Direct => || Box::new(VecDeque::new()),
+            Self::Actors | Self::Live => || Box::new(Channel::new()),
+        }
+    }
+}
 
+/// An engine with its tasks, which outlast one run.
 pub(crate) enum Driver<P: Protocol> {
     Actors(Actors<P>),
     Direct(Context<P>),
@@ -44,7 +57,7 @@ impl<P: Protocol> Driver<P> {
     pub(crate) fn new(engine: Engine) -> Result<Self> {
         Ok(match engine {
             Engine::Actors => Self::Actors(Actors::new()),
-            Engine::Direct => Self::Direct(blank_context()),
+            Engine::Direct => Self::Direct(Context::new(NodeId(0), 0)),
             Engine::Live => Self::Live(Live::new()?),
         })
     }
@@ -57,27 +70,15 @@ impl<P: Protocol> Driver<P> {
         }
     }
 
-    /// Runs to the world's goal. If the future is dropped, the world comes home as it then is.
-    pub(crate) async fn run(&mut self, home: &mut Home<P>) -> Pause {
+    /// Runs to the goal. Tasks take the simulation out of its slot meanwhile, and put it back also
+    /// if the future is dropped. No engine needs the caller's runtime.
+    pub(crate) async fn run(&mut self, slot: &mut Option<Box<Simulation<P>>>) -> Stop {
         match self {
-            Self::Actors(actors) => actors.run(home).await,
-            Self::Direct(cx) => direct::run(home, cx),
-            Self::Live(live) => live.run(home).await,
+            Self::Actors(actors) => actors.run(slot).await,
+            Self::Direct(cx) => direct::run(slot.as_mut().expect("nothing has taken it"), cx).await,
+            Self::Live(live) => live.run(slot).await,
         }
     }
-
-    /// Needs no runtime, and so works inside one too: no engine waits on the caller's.
-    pub(crate) fn run_blocking(&mut self, home: &mut Home<P>) -> Pause {
-        match self {
-            Self::Direct(cx) => direct::run(home, cx),
-            _ => pollster::block_on(self.run(home)),
-        }
-    }
-}
-
-/// The world makes it a node's context before each turn.
-fn blank_context<P: Protocol>() -> Context<P> {
-    Context::new(NodeId(0), 0)
 }
 
 impl FromStr for Engine {

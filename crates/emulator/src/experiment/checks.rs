@@ -8,14 +8,17 @@ use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 use super::memory::Memory;
-use super::{Experiment, OfOutcome, Outcome};
-use crate::{Network, Standing};
+use super::model::Conformance;
+use super::outcome::Outcome;
+use super::{Experiment, OfOutcome};
+use crate::network::Network;
 
 /// `Ok` if a check holds, or else why not, naming nodes and values.
 pub type Verdict = Result<(), String>;
 
 /// An output, as an `always` check sees it.
 #[derive_where(Debug)]
+#[non_exhaustive]
 pub struct Observed<'a, P: Protocol> {
     /// The network.
     pub network: &'a Network,
@@ -27,26 +30,109 @@ pub struct Observed<'a, P: Protocol> {
     pub inputs: u64,
 }
 
-impl<P: Protocol> Observed<'_, P> {
+impl<'a, P: Protocol> Observed<'a, P> {
+    /// An output of a node, after this many inputs.
+    pub fn new(network: &'a Network, node: NodeIndex, output: &'a P::Output, inputs: u64) -> Self {
+        Self { network, node, output, inputs }
+    }
+
     /// The name of the node that gave the output.
     pub fn name(&self) -> String {
         self.network.name(self.node).into_owned()
     }
 }
 
-#[derive_where(Clone)]
-pub(crate) struct Check<P: Protocol> {
-    pub(crate) name: String,
-    pub(crate) rule: Rule<P>,
+/// A check, apart from its closure.
+#[derive(Clone, Debug)]
+pub struct CheckInfo {
+    /// Its name.
+    pub name: String,
+    /// When it is asked.
+    pub kind: CheckKind,
 }
 
-#[derive_where(Clone)]
-pub(crate) enum Rule<P: Protocol> {
-    Always(Memory, Watch<P>),
-    Finally(OfOutcome<P, Verdict>),
-    /// No handler marks this path, as long as the faults are within the model.
-    NeverMarked(&'static str),
-    Sometimes(OfOutcome<P, bool>),
+/// When a check is asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// About each output.
+    Always,
+    /// At the end.
+    AtEnd,
+    /// At the end, and only whether this path was marked.
+    Marked(&'static str),
+}
+
+impl CheckInfo {
+    /// Why it is not judged under these faults, if it is not.
+    pub fn excuse<'a>(&self, faults: &'a Conformance) -> Option<&'a str> {
+        if faults.outside.is_empty() {
+            return faults
+                .excused
+                .iter()
+                .find(|(name, _)| *name == self.name)
+                .map(|(_, why)| &**why);
+        }
+        matches!(self.kind, CheckKind::Marked(_)).then_some("the faults are outside the model")
+    }
+}
+
+/// An experiment's checks.
+#[derive_where(Clone, Debug, Default)]
+#[derive_where(skip_inner(Debug))]
+pub struct Checks<P: Protocol> {
+    /// Those that give a verdict on each run, in the order they were added. A check is known by its
+    /// place here.
+    pub judged: Vec<CheckInfo>,
+    /// The `sometimes` checks.
+    pub sometimes: Vec<CheckInfo>,
+    always: Vec<(usize, Memory, Watch<P>)>,
+    finally: Vec<(usize, OfOutcome<P, Verdict>)>,
+    tests: Vec<OfOutcome<P, bool>>,
+}
+
+/// What the `always` checks of one run remember.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CheckMemory(Vec<Memory>);
+
+impl<P: Protocol> Checks<P> {
+    /// The memory that a run starts with.
+    pub fn fresh_memory(&self) -> CheckMemory {
+        CheckMemory(self.always.iter().map(|(_, memory, _)| memory.clone()).collect())
+    }
+
+    /// Shows an output to each `always` check that `is_asked`, and gives the first that fails.
+    #[inline]
+    pub fn observe(
+        &self,
+        memory: &mut CheckMemory,
+        observed: &Observed<'_, P>,
+        mut is_asked: impl FnMut(usize) -> bool,
+    ) -> Result<(), (usize, String)> {
+        let asked = self.always.iter().zip(&mut memory.0).filter(|((at, ..), _)| is_asked(*at));
+        asked.into_iter().try_for_each(|((at, _, watch), memory)| {
+            watch(memory, observed).map_err(|why| (*at, why))
+        })
+    }
+
+    /// The verdict of each `finally` check that the faults do not excuse.
+    pub fn judge_end(
+        &self,
+        outcome: &Outcome<'_, P>,
+        faults: &Conformance,
+    ) -> impl Iterator<Item = (usize, Verdict)> {
+        let asked = self.finally.iter().filter(|(at, _)| self.judged[*at].excuse(faults).is_none());
+        asked.map(|(at, test)| (*at, test(outcome)))
+    }
+
+    /// For each `sometimes` check, whether an outcome meets it.
+    pub fn met(&self, outcome: &Outcome<'_, P>) -> impl Iterator<Item = bool> {
+        self.tests.iter().map(|test| test(outcome))
+    }
+
+    fn declare(&mut self, check: &CheckInfo) -> usize {
+        self.judged.push(check.clone());
+        self.judged.len() - 1
+    }
 }
 
 type Watch<P> = Arc<dyn Fn(&mut Memory, &Observed<'_, P>) -> Verdict + Send + Sync>;
@@ -63,7 +149,11 @@ impl<P: Protocol> Experiment<P> {
         check: impl Fn(&mut S, &Observed<'_, P>) -> Verdict + Send + Sync + 'static,
     ) -> Self {
         let watch: Watch<P> = Arc::new(move |memory, observed| check(memory.get(), observed));
-        self.check(name, Rule::Always(Memory::new(memory), watch))
+        let check = CheckInfo { name: name.to_owned(), kind: CheckKind::Always };
+        self.amend(move |Self { checks, .. }| {
+            let at = checks.declare(&check);
+            checks.always.push((at, Memory::new(memory.clone()), watch.clone()));
+        })
     }
 
     /// Adds a check that is asked when the run has gone quiet or has reached its `until`.
@@ -72,7 +162,7 @@ impl<P: Protocol> Experiment<P> {
         name: &str,
         check: impl Fn(&Outcome<'_, P>) -> Verdict + Send + Sync + 'static,
     ) -> Self {
-        self.check(name, Rule::Finally(Arc::new(check)))
+        self.add_finally(name, CheckKind::AtEnd, Arc::new(check))
     }
 
     /// Adds a check that at least one run of a sweep should meet: proof that a rare path
@@ -82,124 +172,38 @@ impl<P: Protocol> Experiment<P> {
         name: &str,
         check: impl Fn(&Outcome<'_, P>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.check(name, Rule::Sometimes(Arc::new(check)))
+        self.add_sometimes(name, CheckKind::AtEnd, Arc::new(check))
     }
 
     /// Adds a `sometimes` check that a handler calls [`mark`](hustings_protocol::Context::mark)
     /// with this name.
     pub fn sometimes_marked(self, path: &'static str) -> Self {
-        self.amend(move |this| this.marked_paths.push(path))
-            .sometimes(path, move |outcome| outcome.is_marked(path))
+        self.add_sometimes(path, CheckKind::Marked(path), Arc::new(move |end| end.is_marked(path)))
     }
 
     /// Adds a check that no handler calls [`mark`](hustings_protocol::Context::mark) with this
     /// path. It is for what the model rules out, and so is not judged outside the model.
     pub fn never_marked(self, name: &str, path: &'static str) -> Self {
-        self.check(name, Rule::NeverMarked(path))
+        let check = move |end: &Outcome<'_, P>| match end.is_marked(path) {
+            true => Err(format!("a handler marked `{path}`")),
+            false => Ok(()),
+        };
+        self.add_finally(name, CheckKind::Marked(path), Arc::new(check))
     }
 
-    /// The paths of its [`never_marked`](Self::never_marked) checks.
-    pub fn ruled_out_paths(&self) -> impl Iterator<Item = &'static str> {
-        self.checks.iter().filter_map(|check| match check.rule {
-            Rule::NeverMarked(path) => Some(path),
-            _ => None,
+    fn add_finally(self, name: &str, kind: CheckKind, test: OfOutcome<P, Verdict>) -> Self {
+        let check = CheckInfo { name: name.to_owned(), kind };
+        self.amend(move |Self { checks, .. }| {
+            let at = checks.declare(&check);
+            checks.finally.push((at, test.clone()));
         })
     }
 
-    /// Why a check is not judged under faults that stand so, if it is not.
-    pub fn excuse<'a>(&self, check: &str, standing: &'a Standing) -> Option<&'a str> {
-        if standing.outside.is_empty() {
-            return standing.excuse(check);
-        }
-        let is_it = |it: &Check<P>| matches!(it.rule, Rule::NeverMarked(_)) && it.name == check;
-        self.checks.iter().any(is_it).then_some("the faults are outside the model")
-    }
-
-    /// Whether this is the name of an `always` check.
-    pub fn is_always(&self, check: &str) -> bool {
-        watches(self).any(|(name, ..)| name == check)
-    }
-
-    fn check(self, name: &str, rule: Rule<P>) -> Self {
-        let check = Check { name: name.to_owned(), rule };
-        self.amend(move |this| this.checks.push(check.clone()))
-    }
-
-    /// The names of its `always` and `finally` checks, in the order they were added.
-    pub fn check_names(&self) -> impl Iterator<Item = &str> {
-        let judged = self.checks.iter().filter(|check| !matches!(check.rule, Rule::Sometimes(_)));
-        judged.map(|check| &*check.name)
-    }
-
-    /// The names of its `sometimes` checks, in the order they were added.
-    pub fn sometimes_names(&self) -> impl Iterator<Item = &str> {
-        let rare = self.checks.iter().filter(|check| matches!(check.rule, Rule::Sometimes(_)));
-        rare.map(|check| &*check.name)
-    }
-
-    /// The names of the checks that [`sometimes_marked`](Self::sometimes_marked) added.
-    pub fn marked_paths(&self) -> &[&'static str] {
-        &self.marked_paths
-    }
-
-    /// For each `sometimes` check, whether an outcome meets it.
-    pub fn sometimes_met(&self, outcome: &Outcome<'_, P>) -> impl Iterator<Item = bool> {
-        self.checks.iter().filter_map(|check| match &check.rule {
-            Rule::Sometimes(test) => Some(test(outcome)),
-            _ => None,
+    fn add_sometimes(self, name: &str, kind: CheckKind, test: OfOutcome<P, bool>) -> Self {
+        let check = CheckInfo { name: name.to_owned(), kind };
+        self.amend(move |Self { checks, .. }| {
+            checks.sometimes.push(check.clone());
+            checks.tests.push(test.clone());
         })
     }
-
-    /// The names and verdicts of its `finally` checks, less those that `is_excused`.
-    pub fn judge_end<'a>(
-        &'a self,
-        outcome: &Outcome<'_, P>,
-        is_excused: impl Fn(&str) -> bool,
-    ) -> impl Iterator<Item = (&'a str, Verdict)> {
-        self.checks.iter().filter_map(move |check| match &check.rule {
-            Rule::Finally(test) if !is_excused(&check.name) => Some((&*check.name, test(outcome))),
-            Rule::NeverMarked(path) if !is_excused(&check.name) => {
-                let marked = outcome.is_marked(path).then(|| format!("a handler marked `{path}`"));
-                Some((&*check.name, marked.map_or(Ok(()), Err)))
-            }
-            _ => None,
-        })
-    }
-}
-
-/// What the `always` checks of one run remember.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Judge(Vec<Memory>);
-
-impl Judge {
-    /// The memory that a run starts with.
-    pub fn new<P: Protocol>(experiment: &Experiment<P>) -> Self {
-        Self(watches(experiment).map(|(_, memory, _)| memory.clone()).collect())
-    }
-
-    /// Shows an output to each `always` check, less those that `is_excused`, and gives the name and
-    /// reason of the first that fails.
-    #[inline]
-    pub fn observe<'a, P: Protocol>(
-        &mut self,
-        experiment: &'a Experiment<P>,
-        observed: &Observed<'_, P>,
-        mut is_excused: impl FnMut(&str) -> bool,
-    ) -> Result<(), (&'a str, String)> {
-        for (memory, (name, _, watch)) in self.0.iter_mut().zip(watches(experiment)) {
-            if !is_excused(name) {
-                watch(memory, observed).map_err(|why| (name, why))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn watches<P: Protocol>(
-    experiment: &Experiment<P>,
-) -> impl Iterator<Item = (&str, &Memory, &Watch<P>)> {
-    experiment.checks.iter().filter_map(|check| match &check.rule {
-        Rule::Always(memory, watch) => Some((&*check.name, memory, watch)),
-        _ => None,
-    })
 }

@@ -7,12 +7,14 @@ use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 use super::Experiment;
-use crate::{Door, Engine, Network, Result};
+use crate::engine::{Engine, HostHandle};
+use crate::error::Result;
+use crate::network::Network;
 
 /// Keeps whatever stands behind the nodes of one run, such as a process for each.
 ///
-/// A node's handler passes its events out, and what comes back enters through a [`Door`]. `start`
-/// and `kill` are called under the engine's lock, so they must not use the door themselves.
+/// A node's handler passes its events out, and what comes back enters through a [`HostHandle`]. `start`
+/// and `kill` are called under the engine's lock, so they must not use the handle themselves.
 pub trait Host<P>: Send {
     /// Connects a newly built node, at the beginning and after each crash. It is called in the
     /// node's `tracing` span.
@@ -25,20 +27,21 @@ pub trait Host<P>: Send {
     fn ready(&self) -> BoxFuture<'static, ()>;
 
     /// Ends all that it started. If the run is to be judged, every failure has been reported
-    /// through the door when this returns. A host that is dropped must end all as well.
+    /// through the handle when this returns. A host that is dropped must end all as well.
     fn close(&mut self, is_judged: bool);
 }
 
 pub(crate) type OpenHost<P> =
-    Arc<dyn Fn(&Network, Door<P>) -> Result<Box<dyn Host<P>>> + Send + Sync>;
+    Arc<dyn Fn(&Network, HostHandle<P>) -> Result<Box<dyn Host<P>>> + Send + Sync>;
 
 impl<P: Protocol> Experiment<P> {
     /// Gives each run a host. Such a run needs the live engine, and is never known to be quiet.
     pub fn hosted<H: Host<P> + 'static>(
         self,
-        open: impl Fn(&Network, Door<P>) -> Result<H> + Send + Sync + 'static,
+        open: impl Fn(&Network, HostHandle<P>) -> Result<H> + Send + Sync + 'static,
     ) -> Self {
-        let open: OpenHost<P> = Arc::new(move |network, door| Ok(Box::new(open(network, door)?)));
+        let open: OpenHost<P> =
+            Arc::new(move |network, handle| Ok(Box::new(open(network, handle)?)));
         self.amend(move |this| this.host = Some(open.clone()))
     }
 

@@ -51,9 +51,4 @@ impl<P: Protocol> Experiment<P> {
         };
         self.amend(move |this| this.identity = Some(identity))
     }
-
-    /// How to copy and compare its states, if it is [`explorable`](Self::explorable).
-    pub fn identity(&self) -> Option<Identity<P>> {
-        self.identity
-    }
 }

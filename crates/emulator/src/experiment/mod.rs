@@ -12,22 +12,22 @@ mod settings;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use checks::{CheckInfo, CheckKind, CheckMemory, Checks, Observed, Verdict};
 use derive_where::derive_where;
-use hustings_protocol::{NodeId, Protocol};
-use hustings_topology::NodeIndex;
-
-pub(crate) use checks::{Check, Rule};
-pub use checks::{Judge, Observed, Verdict};
 pub use host::Host;
 use host::OpenHost;
+use hustings_protocol::{NodeId, Protocol};
+use hustings_topology::NodeIndex;
 pub use identity::{Compare, Identity};
-pub use model::{Allowance, Model, Standing};
-pub(crate) use model::{Ledger, Span};
-pub use outcome::{Ending, Outcome};
+pub(crate) use model::Span;
+pub use model::{Allowance, Conformance, Model};
+pub use outcome::{FinalState, Outcome};
 pub use script::{Action, Cue, Script, Stage};
 pub use settings::{Setting, Settings};
 
-use crate::{Network, Result, Setup};
+use crate::error::Result;
+use crate::network::Network;
+use crate::setup::Setup;
 
 /// How to build a protocol's nodes, with its settings, fault model, checks and cost bounds.
 ///
@@ -56,8 +56,7 @@ pub struct Experiment<P: Protocol> {
     pub(crate) may_start: Option<NodeTest>,
     pub(crate) starts: Option<NodeTest>,
     pub(crate) model: Option<OfNetwork<Model>>,
-    pub(crate) checks: Vec<Check<P>>,
-    pub(crate) marked_paths: Vec<&'static str>,
+    pub(crate) checks: Checks<P>,
     pub(crate) script: Option<Script<P>>,
     pub(crate) result: Option<OfOutcome<P, serde_json::Value>>,
     pub(crate) headline: Option<OfOutcome<P, String>>,
@@ -74,6 +73,7 @@ type OfOutcome<P, T> = Arc<dyn Fn(&Outcome<'_, P>) -> T + Send + Sync>;
 
 /// What `hustings list` shows of an experiment.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct About {
     /// Its name.
     pub name: String,
@@ -90,6 +90,7 @@ pub struct About {
 
 /// Where a node is being built.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Site<'a> {
     /// The whole network. Give a node only what the protocol assumes that it knows.
     pub network: &'a Network,
@@ -127,8 +128,7 @@ impl<P: Protocol> Experiment<P> {
             may_start: None,
             starts: None,
             model: None,
-            checks: Vec::new(),
-            marked_paths: Vec::new(),
+            checks: Checks::default(),
             script: None,
             result: None,
             headline: None,
@@ -207,11 +207,6 @@ impl<P: Protocol> Experiment<P> {
     pub fn bounds(self, bounds: impl Fn(&Setup) -> Bounds + Send + Sync + 'static) -> Self {
         let bounds = Arc::new(bounds);
         self.amend(move |this| this.bounds = Some(bounds.clone()))
-    }
-
-    /// Whether it declares [bounds](Self::bounds).
-    pub fn has_bounds(&self) -> bool {
-        self.bounds.is_some()
     }
 
     /// Its name, defaults and settings.

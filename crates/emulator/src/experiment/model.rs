@@ -1,13 +1,14 @@
 //! The fault model: what a protocol claims to survive.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
+use hustings_kernel::fault::{Scope, Verb};
+use hustings_kernel::wiring::Link;
 use hustings_topology::NodeIndex;
 
-use crate::fault::Course;
-use crate::{Link, Network, Placed, Scope, Verb};
+use crate::fault::{Origin, Placed, What};
+use crate::network::Network;
 
 /// The faults that a protocol claims to survive. Chaos draws from it, and a report names the
 /// faults that lie outside it. Those are allowed too, and every check is judged all the same.
@@ -49,20 +50,13 @@ pub(crate) enum Span {
 
 /// How the faults of a run stand against the model.
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct Conformance {
     /// For each fault outside the model, the assumption that it breaks.
     pub outside: Vec<String>,
     /// The checks that are not judged, each with the reason.
     pub excused: Vec<(String, String)>,
-}
-
-impl Standing {
-    /// Why a check is not judged, if it is not. Outside the model every check is judged.
-    #[inline]
-    pub fn excuse(&self, check: &str) -> Option<&str> {
-        let (_, reason) = self.excused.iter().find(|(name, _)| name == check)?;
-        self.outside.is_empty().then_some(reason)
-    }
+    /// For each allowance, the links and nodes that count towards its `at_most`.
+    used: Vec<BTreeSet<Place>>,
 }
 
 impl Model {
@@ -84,6 +78,11 @@ impl Model {
     pub fn assumes(mut self, verbs: impl IntoIterator<Item = Verb>, assumption: &str) -> Self {
         self.assumptions.push((verbs.into_iter().collect(), assumption.to_owned()));
         self
+    }
+
+    /// Whether any fault at all could excuse this check.
+    pub(crate) fn may_excuse(&self, check: &str) -> bool {
+        self.allowances.iter().flat_map(|it| &it.excused).any(|name| name == check)
     }
 
     /// Tells chaos over how long a time to spread its faults. By default that follows from the
@@ -156,7 +155,7 @@ impl Allowance {
     }
 
     fn describes(&self, placed: &Placed) -> bool {
-        let Some(Course { begins_late, ends }) = placed.course else { return false };
+        let Placed { begins_late, ends, .. } = *placed;
         let is_timed_so = match self.span {
             Span::Any => true,
             Span::Temporary => ends,
@@ -168,7 +167,8 @@ impl Allowance {
             (Scope::Node(node), Some(nodes)) => nodes.contains(node),
             _ => true,
         };
-        let is_as_good_as_cut = placed.fault.what.loses_all() && self.verbs.contains(&Verb::Cut);
+        let is_as_good_as_cut =
+            matches!(placed.fault.what, What::Lose(100.0.., _)) && self.verbs.contains(&Verb::Cut);
         (self.verbs.contains(&placed.verb()) || is_as_good_as_cut) && is_timed_so && is_placed_so
     }
 }
@@ -180,49 +180,15 @@ enum Place {
     Node(NodeIndex),
 }
 
-/// Charges the faults of a run to the model's allowances, one at a time.
-#[derive(Clone, Debug)]
-pub(crate) struct Ledger {
-    pub(crate) model: Arc<Model>,
-    used: Vec<BTreeSet<Place>>,
-}
-
 /// A report names this many of the faults outside the model, and no more.
 const NAMED_OUTSIDERS: usize = 20;
 
-impl Ledger {
-    pub(crate) fn new(model: Model) -> Self {
-        Self { used: vec![BTreeSet::new(); model.allowances.len()], model: Arc::new(model) }
-    }
-
-    /// The standing of these faults alone, whatever has been entered.
-    pub(crate) fn standing_of<'a>(
-        &self,
-        faults: impl Iterator<Item = &'a Placed>,
-        network: &Network,
-    ) -> Standing {
-        let used = vec![BTreeSet::new(); self.used.len()];
-        let mut ledger = Self { model: self.model.clone(), used };
-        let mut standing = Standing::default();
-        for placed in faults.filter(|placed| placed.course.is_some()) {
-            ledger.enter(placed, network, &mut standing);
-        }
-        standing
-    }
-
-    /// Whether any fault at all could excuse this check.
-    pub(crate) fn may_excuse(&self, check: &str) -> bool {
-        self.model.allowances.iter().flat_map(|it| &it.excused).any(|name| name == check)
-    }
-
-    /// Charges a fault to an allowance and notes what that excuses, if one has room for it.
-    pub(crate) fn admit(
-        &mut self,
-        placed: &Placed,
-        network: &Network,
-        standing: &mut Standing,
-    ) -> bool {
-        for (allowance, used) in self.model.allowances.iter().zip(&mut self.used) {
+impl Conformance {
+    /// Charges a fault to the first allowance that has room for it, and notes what that excuses.
+    /// Says whether there is one.
+    pub(crate) fn admit(&mut self, placed: &Placed, model: &Model, network: &Network) -> bool {
+        self.used.resize(model.allowances.len(), BTreeSet::new());
+        for (allowance, used) in model.allowances.iter().zip(&mut self.used) {
             if !allowance.describes(placed) {
                 continue;
             }
@@ -235,8 +201,8 @@ impl Ledger {
                 used.extend(new);
             }
             for check in &allowance.excused {
-                if standing.excused.iter().all(|(name, _)| name != check) {
-                    standing.excused.push((check.clone(), allowance.reason.clone()));
+                if self.excused.iter().all(|(name, _)| name != check) {
+                    self.excused.push((check.clone(), allowance.reason.clone()));
                 }
             }
             return true;
@@ -245,17 +211,16 @@ impl Ledger {
     }
 
     /// Admits a fault, or notes the assumption that it breaks.
-    pub(crate) fn enter(&mut self, placed: &Placed, network: &Network, standing: &mut Standing) {
-        if self.admit(placed, network, standing) || standing.outside.len() == NAMED_OUTSIDERS {
+    pub(crate) fn add(&mut self, placed: &Placed, model: &Model, network: &Network) {
+        let is_in = placed.origin == Origin::Script || self.admit(placed, model, network);
+        if is_in || self.outside.len() == NAMED_OUTSIDERS {
             return;
         }
-        let verb = placed.verb();
-        let worded = self.model.assumptions.iter().find(|(verbs, _)| verbs.contains(&verb));
-        standing.outside.push(match worded {
-            Some((_, assumption)) => {
-                format!("`{}` breaks an assumption: {assumption}", placed.fault)
-            }
-            None => format!("`{}` is not among the faults that it claims to survive", placed.fault),
+        let fault = &placed.fault;
+        let worded = model.assumptions.iter().find(|(verbs, _)| verbs.contains(&placed.verb()));
+        self.outside.push(match worded {
+            Some((_, assumption)) => format!("`{fault}` breaks an assumption: {assumption}"),
+            None => format!("`{fault}` is not among the faults that it claims to survive"),
         });
     }
 }
@@ -268,6 +233,6 @@ fn places<'a>(scope: &'a Scope, network: &'a Network) -> Box<dyn Iterator<Item =
         }
         Scope::BothWays(links) => Box::new(links.iter().map(undirected)),
         Scope::OneWay(link) => Box::new([undirected(link)].into_iter()),
-        Scope::Node(node) => Box::new([Place::Node(*node)].into_iter()),
+        _ => Box::new(scope.nodes().iter().copied().map(Place::Node)),
     }
 }

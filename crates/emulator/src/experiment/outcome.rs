@@ -1,13 +1,14 @@
 //! The end of a run, as checks and results see it.
 
 use derive_where::derive_where;
+use hustings_kernel::wiring::Link;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
-use crate::{Link, Network};
+use crate::network::Network;
 
 /// What an [`Outcome`] is made from. A run has one, and so has each last state of `explore`.
-pub trait Ending<P: Protocol> {
+pub trait FinalState<P: Protocol> {
     /// See [`Outcome::network`].
     fn network(&self) -> &Network;
     /// See [`Outcome::node`].
@@ -23,15 +24,11 @@ pub trait Ending<P: Protocol> {
     /// See [`Outcome::inputs`].
     fn inputs(&self) -> u64;
     /// See [`Outcome::missed_inputs`].
-    fn missed_inputs(&self) -> u64 {
-        0
-    }
+    fn missed_inputs(&self) -> u64;
     /// See [`Outcome::had_faults`].
     fn had_faults(&self) -> bool;
     /// See [`Outcome::sent`].
-    fn sent(&self) -> Option<u64> {
-        None
-    }
+    fn sent(&self) -> Option<u64>;
     /// See [`Outcome::is_marked`].
     fn is_marked(&self, path: &str) -> bool;
 }
@@ -39,11 +36,11 @@ pub trait Ending<P: Protocol> {
 /// The nodes and links at the end of a run.
 #[derive_where(Clone, Copy, Debug)]
 #[derive_where(skip_inner(Debug))]
-pub struct Outcome<'a, P: Protocol>(&'a dyn Ending<P>);
+pub struct Outcome<'a, P: Protocol>(&'a dyn FinalState<P>);
 
 impl<'a, P: Protocol> Outcome<'a, P> {
     /// The outcome of an ending.
-    pub fn new(ending: &'a dyn Ending<P>) -> Self {
+    pub fn new(ending: &'a dyn FinalState<P>) -> Self {
         Self(ending)
     }
 

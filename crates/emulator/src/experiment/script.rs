@@ -10,7 +10,8 @@ use hustings_topology::NodeIndex;
 
 use super::Experiment;
 use super::memory::Memory;
-use crate::{Network, What};
+use crate::fault::What;
+use crate::network::Network;
 
 /// Why a script is called.
 #[derive_where(Clone, Copy, Debug)]
@@ -101,10 +102,5 @@ impl<P: Protocol> Experiment<P> {
             Arc::new(move |memory, cue, stage| script(memory.get(), cue, stage));
         let script = Script { memory: Memory::new(memory), direct };
         self.amend(move |this| this.script = Some(script.clone()))
-    }
-
-    /// The script as a run starts with it.
-    pub fn fresh_script(&self) -> Option<Script<P>> {
-        self.script.clone()
     }
 }

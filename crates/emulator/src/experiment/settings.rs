@@ -9,8 +9,8 @@ use std::time::Duration;
 use hustings_protocol::Protocol;
 
 use super::Experiment;
-use crate::error::refuse;
-use crate::{Error, Result, parse_duration};
+use crate::error::{Error, Result, refuse};
+use crate::time::parse_duration;
 
 /// One setting, as `hustings list` shows it.
 #[derive(Clone, Debug, serde::Serialize)]

@@ -4,9 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Begins, Fault, Links, Verb, What};
-use crate::error::refuse;
-use crate::words::{Words, one_line, quoted};
-use crate::{Error, Result, parse_duration, show_duration};
+use crate::error::{Error, Result, refuse};
+use crate::syntax::{Words, one_line, quoted};
+use crate::time::{parse_duration, show_duration};
 
 one_line!(Fault);
 

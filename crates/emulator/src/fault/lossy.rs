@@ -1,11 +1,11 @@
 //! The loss that a topology's file gives its links, as `lose` faults that hold for the whole run.
 
-use super::{Course, Fault, Links, Placed, Scope};
-use crate::draw::Key;
-use crate::{FaultReport, Network};
+use hustings_kernel::draw::Key;
+use hustings_kernel::fault::Scope;
 
-/// A report lists this many lossy links, and gives more than that as one line.
-const LISTED: usize = 20;
+use super::placed::{Origin, Placed};
+use super::{Fault, Links};
+use crate::network::Network;
 
 /// One fault for each lossy link, or for each direction where the two differ.
 pub(crate) fn link_losses(network: &Network) -> Vec<Placed> {
@@ -19,13 +19,14 @@ pub(crate) fn link_losses(network: &Network) -> Vec<Placed> {
             fault: Fault::lose(percent, links),
             scope,
             draw: 0,
-            from_topology: true,
+            origin: Origin::Topology,
             key: key.narrow(faults.len() as u64),
-            course: Some(Course { begins_late: false, ends: false }),
+            begins_late: false,
+            ends: false,
         });
     };
     for ((ends, ways), &[there, back]) in
-        topology.links().iter().zip(network.directions()).zip(losses)
+        topology.links().iter().zip(network.wiring.directions(topology.links())).zip(losses)
     {
         let [a, b] = ends.map(|node| topology.reference(node));
         if there == back {
@@ -36,19 +37,4 @@ pub(crate) fn link_losses(network: &Network) -> Vec<Placed> {
         }
     }
     faults
-}
-
-/// A report's lines for these faults and their hits. Their number does not grow with the network.
-pub(crate) fn fault_reports<'p>(
-    faults: impl Iterator<Item = (&'p Placed, u64)> + Clone,
-) -> Vec<FaultReport> {
-    let losses = faults.clone().filter(|(placed, _)| placed.from_topology);
-    let count = losses.clone().count();
-    let listed = faults.filter(|(placed, _)| count <= LISTED || !placed.from_topology);
-    let summed = (count > LISTED).then(|| FaultReport {
-        fault: format!("the {count} losses that the topology gives its links"),
-        hit: losses.map(|(_, hit)| hit).sum(),
-    });
-    let line = |(placed, hit): (&Placed, u64)| FaultReport { fault: placed.fault.to_string(), hit };
-    listed.map(line).chain(summed).collect()
 }

@@ -1,21 +1,18 @@
 //! Faults as values: what they do, to which links or node, and when.
 
-mod injector;
-mod lanes;
 mod line;
 mod lossy;
 mod placed;
-mod rules;
+mod stream;
 
 use std::fmt;
 use std::time::Duration;
 
-pub use injector::FaultId;
-pub(crate) use injector::{Change, Injector, Phase};
-pub(crate) use lossy::{fault_reports, link_losses};
-pub(crate) use placed::Course;
-pub use placed::{Placed, Scope};
-pub use rules::{Chooser, Fate};
+use hustings_kernel::fault::{Impairment, Verb};
+use hustings_kernel::time::micros;
+pub(crate) use lossy::link_losses;
+pub use placed::{Origin, Placed};
+pub(crate) use stream::Streams;
 
 /// One fault: `WHAT [at TIME | on KIND[#N]] [for DURATION]`.
 ///
@@ -43,6 +40,7 @@ pub struct Fault {
 
 /// What a fault does while it lasts.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum What {
     /// Drops what is sent, and what is in flight or held when it begins.
     Cut(Links),
@@ -77,6 +75,7 @@ pub enum Links {
 
 /// When a fault begins.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Begins {
     /// At the start of the run, or at the moment it is injected.
     #[default]
@@ -90,20 +89,6 @@ pub enum Begins {
         /// Which message of that kind, from 1.
         nth: u64,
     },
-}
-
-/// The first word of a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[expect(missing_docs, reason = "each is described by the case of `What` with its name")]
-pub enum Verb {
-    Cut,
-    Hold,
-    Lose,
-    Duplicate,
-    Delay,
-    Reorder,
-    Partition,
-    Crash,
 }
 
 impl Fault {
@@ -181,41 +166,49 @@ impl From<What> for Fault {
 impl What {
     /// Its first word.
     pub fn verb(&self) -> Verb {
-        match self {
-            Self::Cut(_) => Verb::Cut,
-            Self::Hold(_) => Verb::Hold,
-            Self::Lose(..) => Verb::Lose,
-            Self::Duplicate(..) => Verb::Duplicate,
-            Self::Delay(..) => Verb::Delay,
-            Self::Reorder(_) => Verb::Reorder,
-            Self::Partition(_) => Verb::Partition,
-            Self::Crash(_) => Verb::Crash,
-        }
+        self.impairment().verb()
     }
 
     /// Whether nothing that is sent on its links arrives while it lasts.
     pub fn blocks(&self) -> bool {
-        self.verb().severs() || self.verb() == Verb::Hold || self.loses_all()
+        self.impairment().blocks()
     }
 
-    pub(crate) fn loses_all(&self) -> bool {
-        matches!(self, Self::Lose(100.0.., _))
+    fn impairment(&self) -> Impairment {
+        match *self {
+            Self::Cut(_) => Impairment::Cut,
+            Self::Hold(_) => Impairment::Hold,
+            Self::Lose(percent, _) => Impairment::Lose(percent),
+            Self::Duplicate(percent, _) => Impairment::Duplicate(percent),
+            Self::Delay(by, _) => Impairment::Delay(micros(by)),
+            Self::Reorder(_) => Impairment::Reorder,
+            Self::Partition(_) => Impairment::Partition,
+            Self::Crash(_) => Impairment::Crash,
+        }
     }
 
     /// The names of the nodes that it mentions.
-    pub(crate) fn names_mut(&mut self) -> Vec<&mut String> {
+    pub fn names_mut(&mut self) -> Vec<&mut String> {
         match self {
             Self::Partition(nodes) => nodes.iter_mut().collect(),
             Self::Crash(node) => vec![node],
+            _ => match self.links_mut() {
+                Some(Links::Between(a, b) | Links::OneWay(a, b)) => vec![a, b],
+                _ => Vec::new(),
+            },
+        }
+    }
+
+    /// Its links, for changing them.
+    pub fn links_mut(&mut self) -> Option<&mut Links> {
+        match self {
             Self::Cut(links)
             | Self::Hold(links)
             | Self::Lose(_, links)
             | Self::Duplicate(_, links)
             | Self::Delay(_, links)
-            | Self::Reorder(links) => match links {
-                Links::Between(a, b) | Links::OneWay(a, b) => vec![a, b],
-                Links::All | Links::Random(_) => Vec::new(),
-            },
+            | Self::Reorder(links) => Some(links),
+            Self::Partition(_) | Self::Crash(_) => None,
         }
     }
 
@@ -242,38 +235,5 @@ impl Links {
     /// `A -> B`
     pub fn one_way(from: impl fmt::Display, to: impl fmt::Display) -> Self {
         Self::OneWay(from.to_string(), to.to_string())
-    }
-}
-
-impl Verb {
-    /// Every verb.
-    pub const ALL: [Self; 8] = [
-        Self::Cut,
-        Self::Hold,
-        Self::Lose,
-        Self::Duplicate,
-        Self::Delay,
-        Self::Reorder,
-        Self::Partition,
-        Self::Crash,
-    ];
-
-    /// The word itself.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Cut => "cut",
-            Self::Hold => "hold",
-            Self::Lose => "lose",
-            Self::Duplicate => "duplicate",
-            Self::Delay => "delay",
-            Self::Reorder => "reorder",
-            Self::Partition => "partition",
-            Self::Crash => "crash",
-        }
-    }
-
-    /// Whether it drops everything on its links.
-    pub fn severs(self) -> bool {
-        matches!(self, Self::Cut | Self::Partition)
     }
 }

@@ -1,13 +1,16 @@
 //! A fault on a particular network: its names looked up and its random links drawn.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use hustings_topology::NodeIndex;
+use hustings_kernel::draw::{Key, sample};
+use hustings_kernel::fault::{self as kernel, Onset, Scope, Verb};
+use hustings_kernel::time::{Micros, micros};
+use hustings_kernel::wiring::Link;
 
-use super::{Fault, Links, Verb, What};
-use crate::draw::{Key, sample};
-use crate::error::refuse;
-use crate::{Link, Network, Result};
+use super::stream::Streams;
+use super::{Begins, Fault, Links, What};
+use crate::error::{Result, refuse};
+use crate::network::Network;
 
 /// A fault, and what it comes to on one network.
 #[derive(Clone, Debug)]
@@ -18,81 +21,64 @@ pub struct Placed {
     pub scope: Scope,
     /// The stream that it draws from; see [`Fault::draw`].
     pub draw: u32,
-    /// Whether it is a link's own loss in the topology's file, and so no part of the scenario.
-    pub from_topology: bool,
+    /// Who asked for it.
+    pub origin: Origin,
     pub(crate) key: Key,
-    /// What the model is asked about. `None` for a script's fault.
-    pub(crate) course: Option<Course>,
-}
-
-/// A fault's timing as it turns out. Its line may say otherwise, if it is injected or healed.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Course {
+    /// Its timing as it turns out, which is what the model is asked about. Its line may say
+    /// otherwise, if it is injected late or healed.
     pub(crate) begins_late: bool,
     pub(crate) ends: bool,
 }
 
-/// What a fault comes to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Every link, both ways.
-    All,
-    /// Each of these links and its reverse.
-    BothWays(Vec<Link>),
-    /// One direction of one link.
-    OneWay(Link),
-    /// A node.
-    Node(NodeIndex),
+/// Who asked for a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The scenario.
+    Scenario,
+    /// Chaos drew it.
+    Chaos,
+    /// It is a link's own loss in the topology's file.
+    Topology,
+    /// The experiment's script. Such a fault is not held against the model.
+    Script,
+    /// A test or the console, while the run was going.
+    Injected,
 }
 
 impl Placed {
-    /// `earlier` counts the faults placed so far by what they do, so that equal ones
-    /// draw differently.
     pub(crate) fn new(
         fault: Fault,
+        origin: Origin,
         network: &Network,
-        earlier: &mut BTreeMap<String, u32>,
+        streams: &mut Streams,
     ) -> Result<Self> {
-        let what = stream_name(&fault.what, network);
-        let key = Key::new(network.seed(), &what);
-        let repeats = earlier.entry(what).or_default();
-        let draw = fault.draw.unwrap_or(*repeats);
-        let key = key.narrow(draw.into());
+        let (draw, key) = streams.next(&fault, network);
         let scope = fault.validate().and_then(|()| scope(&fault.what, network, key));
         let scope = scope.map_err(|error| error.within(format_args!("fault `{fault}`")))?;
-        *repeats += 1;
-        let course =
-            Course { begins_late: !fault.is_from_the_start(), ends: fault.lasts.is_some() };
-        Ok(Self { fault, scope, draw, from_topology: false, key, course: Some(course) })
+        let (begins_late, ends) = (!fault.is_from_the_start(), fault.lasts.is_some());
+        Ok(Self { fault, scope, draw, origin, key, begins_late, ends })
     }
 
     /// The fault's first word.
     pub fn verb(&self) -> Verb {
         self.fault.what.verb()
     }
-}
 
-impl Scope {
     /// Each direction of each link that it covers; for a node, the links that lead away from it.
     pub fn links(&self, network: &Network) -> Vec<Link> {
-        match self {
-            Self::All => network.links().collect(),
-            Self::BothWays(links) => links.iter().flat_map(|&l| [l, network.reverse(l)]).collect(),
-            Self::OneWay(link) => vec![*link],
-            Self::Node(node) => network.links_from(*node).collect(),
-        }
+        self.scope.links(&network.wiring)
     }
-}
 
-/// What a fault's draws follow from. `id:1` draws as `1` does, since saved scenarios spell it so.
-fn stream_name(what: &What, network: &Network) -> String {
-    let (topology, mut what) = (network.topology(), what.clone());
-    for name in what.names_mut().into_iter().filter(|name| name.starts_with("id:")) {
-        if let Ok(node) = topology.find(name) {
-            *name = topology.name(node).into_owned();
-        }
+    /// The fault for the kernel, if it is added at this time.
+    pub fn for_kernel(&self, now: Micros) -> kernel::Fault {
+        let onset = match &self.fault.begins {
+            Begins::AtOnce => Onset::At(now),
+            Begins::At(time) => Onset::At(micros(*time)),
+            Begins::On { kind, nth } => Onset::On(kind.clone(), *nth),
+        };
+        let (impairment, lasts) = (self.fault.what.impairment(), self.fault.lasts.map(micros));
+        kernel::Fault { impairment, scope: self.scope.clone(), onset, lasts, key: self.key }
     }
-    what.to_string()
 }
 
 fn scope(what: &What, network: &Network, key: Key) -> Result<Scope> {

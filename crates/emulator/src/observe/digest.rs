@@ -4,11 +4,12 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::io;
 
 use foldhash::fast::{FixedState, FoldHasher};
+use hustings_kernel::event::Record;
+use hustings_kernel::time::Micros;
 use hustings_protocol::Protocol;
 use serde::Serialize;
 
-use super::Happening;
-use crate::time::Micros;
+use super::Entry;
 
 pub(crate) struct Digest(FoldHasher<'static>);
 
@@ -22,13 +23,15 @@ impl Digest {
     }
 
     /// All else follows from what handlers do, and from when they do it.
-    pub(super) fn note<P: Protocol>(&mut self, time: Micros, happening: &Happening<P>) {
-        match happening {
-            Happening::Send(flight) => self.add(time, &(flight.to.0, &flight.message)),
-            Happening::Output(node, output) => self.add(time, &(node.0, output)),
-            Happening::Input(node, input) => self.add(time, &(node.0, input)),
-            Happening::Timer(node, timer) => (time, node.0, timer).hash(&mut self.0),
-            _ => {}
+    pub(super) fn note<P: Protocol>(&mut self, time: Micros, entry: &Entry<P>) {
+        match entry {
+            Entry::Output(node, output) => self.add(time, &(node.0, output)),
+            Entry::Kernel(Record::Send(packet)) => {
+                self.add(time, &(packet.to.node.0, &packet.payload))
+            }
+            Entry::Kernel(Record::Input(node, (input, _))) => self.add(time, &(node.0, input)),
+            Entry::Kernel(Record::Timer(node, timer)) => (time, node.0, timer).hash(&mut self.0),
+            Entry::Kernel(_) => {}
         }
     }
 

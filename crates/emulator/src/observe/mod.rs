@@ -1,31 +1,133 @@
-//! Observers. Counters are always on; the rest cost one branch while they are off.
+//! Observers, which listen to a run and have no say in it. Those that record cost one branch while
+//! they are off.
 
-mod counters;
 mod digest;
+mod kinds;
 mod recorder;
-mod story;
 mod tracer;
 
+use std::time::Duration;
+
+use derive_where::derive_where;
+pub(crate) use digest::Digest;
+use hustings_kernel::event::{Observer, Record, Types};
+use hustings_kernel::time::Micros;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
-
-pub(crate) use counters::Counters;
-pub(crate) use digest::Digest;
+use kinds::KindCounts;
 pub(crate) use recorder::Recorder;
+use tracing::Span;
 
-use crate::world::Flight;
-use crate::{FaultId, Verb};
+use crate::experiment::Host;
+use crate::setup::Setup;
 
-/// Something that happened in a run, in the protocol's own types.
-pub(crate) enum Happening<P: Protocol> {
-    Start(NodeIndex),
-    Timer(NodeIndex, P::Timer),
-    Input(NodeIndex, P::Input),
-    Missed(NodeIndex, P::Input),
+/// A protocol's values, as the kernel carries them.
+pub(crate) struct Values<P>(std::marker::PhantomData<P>);
+
+impl<P: Protocol> Types for Values<P> {
+    type Payload = P::Message;
+    type Timer = P::Timer;
+    /// With its place among the scenario's inputs, if it is one of them.
+    type Input = (P::Input, Option<usize>);
+
+    fn is_kind(message: &P::Message, kind: &str) -> bool {
+        hustings_trace::covers(kind, P::kind(message).as_str())
+    }
+}
+
+/// Something that happened, in the protocol's own types.
+enum Entry<P: Protocol> {
+    Kernel(Record<Values<P>>),
     Output(NodeIndex, P::Output),
-    Send(Flight<P::Message>),
-    Duplicate { number: u64, of: u64 },
-    Deliver(Flight<P::Message>),
-    Drop(Flight<P::Message>, Verb),
-    Fault { id: FaultId, is_active: bool },
+}
+
+/// Something that a node told the world outside.
+#[derive_where(Clone, Debug)]
+pub struct Output<P: Protocol> {
+    /// The node's name.
+    pub node: String,
+    /// When, since the start of the run.
+    pub time: Duration,
+    /// What.
+    pub value: P::Output,
+}
+
+pub(crate) struct Observers<P: Protocol> {
+    pub(crate) kinds: KindCounts,
+    pub(crate) last_event: Micros,
+    /// For each node, its last output since it was built.
+    pub(crate) last_outputs: Vec<Option<P::Output>>,
+    /// Every output, if they are kept.
+    pub(crate) outputs: Option<Vec<Output<P>>>,
+    /// For each of the scenario's inputs, whether it has been handled.
+    pub(crate) handled_inputs: Vec<bool>,
+    pub(crate) recorder: Option<Box<Recorder<P>>>,
+    /// What stands behind the nodes. It must hear of their crashes at once.
+    pub(crate) host: Option<Box<dyn Host<P>>>,
+}
+
+impl<P: Protocol> Observers<P> {
+    pub(crate) fn new(setup: &Setup) -> Self {
+        Self {
+            kinds: KindCounts::default(),
+            last_event: 0,
+            last_outputs: setup.network.nodes().map(|_| None).collect(),
+            outputs: None,
+            handled_inputs: vec![false; setup.inputs.len()],
+            recorder: Recorder::if_logging(),
+            host: None,
+        }
+    }
+
+    /// The observers as the kernel sees them.
+    #[inline(always)]
+    pub(crate) fn of<'a>(&'a mut self, setup: &'a Setup) -> impl Observer<Values<P>> {
+        Listener(self, setup)
+    }
+
+    pub(crate) fn output(
+        &mut self,
+        time: Micros,
+        node: NodeIndex,
+        output: &P::Output,
+        setup: &Setup,
+    ) {
+        self.note(time, setup, || Entry::Output(node, output.clone()));
+        if let Some(outputs) = &mut self.outputs {
+            let (node, time) = (setup.network.name(node).into_owned(), Duration::from_micros(time));
+            outputs.push(Output { node, time, value: output.clone() });
+        }
+    }
+
+    /// The node's `tracing` span, if anyone is logging.
+    #[inline(always)]
+    pub(crate) fn span(&self, node: NodeIndex, setup: &Setup) -> Option<Span> {
+        self.recorder.as_ref()?.span(node, &setup.network)
+    }
+
+    #[inline(always)]
+    fn note(&mut self, time: Micros, setup: &Setup, entry: impl FnOnce() -> Entry<P>) {
+        self.last_event = time;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.note(time, entry(), setup);
+        }
+    }
+}
+
+struct Listener<'a, P: Protocol>(&'a mut Observers<P>, &'a Setup);
+
+impl<P: Protocol> Observer<Values<P>> for Listener<'_, P> {
+    #[inline(always)]
+    fn record(&mut self, time: Micros, record: impl FnOnce() -> Record<Values<P>>) {
+        self.0.note(time, self.1, || Entry::Kernel(record()));
+    }
+
+    #[inline(always)]
+    fn sent(&mut self, message: &P::Message) {
+        self.0.kinds.count(P::kind(message));
+    }
+
+    fn crashed(&mut self, node: NodeIndex) {
+        self.0.host.iter_mut().for_each(|host| host.kill(node));
+    }
 }

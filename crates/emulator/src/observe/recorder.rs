@@ -1,71 +1,107 @@
-//! Hands each happening to whoever listens: traces, the log, and the last events of a failure.
+//! Hands each event to whoever records it: traces, the log, a digest, and a failure's last events.
 
 use std::collections::VecDeque;
 
 use derive_where::derive_where;
+use hustings_kernel::event::Record;
+use hustings_kernel::time::Micros;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
-use hustings_trace::Plain;
+use hustings_trace::{Plain, sentence};
 use tracing::{Level, Span};
 
-use super::Happening;
-use super::story::tell;
-use super::tracer::Tracer;
-use crate::time::{Micros, show_micros};
-use crate::{Network, Placed, Result};
+use super::Entry;
+use super::digest::Digest;
+use super::tracer::{Tracer, send_event, trace_event};
+use crate::error::Error;
+use crate::network::Network;
+use crate::setup::Setup;
+use crate::time::show_micros;
+
+/// An event's words are cut short after this many characters; the trace has all of it.
+const LONGEST_SENTENCE: usize = 200;
 
 #[derive_where(Default)]
 pub(crate) struct Recorder<P: Protocol> {
     pub(crate) tracer: Tracer,
+    /// Why the trace could not be written, until the run is stopped for it.
+    pub(crate) error: Option<Error>,
+    pub(crate) digest: Option<Digest>,
     pub(crate) last_events_wanted: usize,
-    pub(crate) logs: bool,
-    pub(crate) digest: Option<super::Digest>,
-    last_events: VecDeque<(Micros, Happening<P>)>,
+    last_events: VecDeque<(Micros, Entry<P>)>,
+    logs: bool,
 }
 
 impl<P: Protocol> Recorder<P> {
-    /// Whether a `tracing` subscriber wants the nodes' spans.
-    pub(crate) fn is_log_wanted() -> bool {
-        tracing::span_enabled!(target: "hustings", Level::INFO)
+    /// A recorder, if a `tracing` subscriber wants the nodes' spans.
+    pub(super) fn if_logging() -> Option<Box<Self>> {
+        let logs = tracing::span_enabled!(target: "hustings", Level::INFO);
+        logs.then(|| Box::new(Self { logs, ..Self::default() }))
     }
 
-    pub(crate) fn note(
-        &mut self,
-        time: Micros,
-        happening: Happening<P>,
-        network: &Network,
-        faults: &[Placed],
-    ) -> Result<()> {
-        self.tracer.write(time, &happening, network, faults)?;
-        self.digest.iter_mut().for_each(|digest| digest.note(time, &happening));
-        if self.logs {
-            let (time, story) = (show_micros(time), || tell(&happening, network, faults));
-            tracing::debug!(target: "hustings", %time, "{}", Plain(&story()));
+    #[cold]
+    pub(super) fn note(&mut self, time: Micros, entry: Entry<P>, setup: &Setup) {
+        if self.error.is_none() {
+            self.error = self.tracer.write(time, &entry, setup).err();
+        }
+        self.digest.iter_mut().for_each(|digest| digest.note(time, &entry));
+        if self.logs && tracing::enabled!(target: "hustings", Level::DEBUG) {
+            let span =
+                subject(&entry, &setup.network).and_then(|node| self.span(node, &setup.network));
+            let (_in_span, time) = (span.map(Span::entered), show_micros(time));
+            tracing::debug!(target: "hustings", %time, "{}", in_words(&entry, setup));
         }
         if self.last_events_wanted > 0 {
             if self.last_events.len() == self.last_events_wanted {
                 self.last_events.pop_front();
             }
-            self.last_events.push_back((time, happening));
+            self.last_events.push_back((time, entry));
         }
-        Ok(())
     }
 
-    #[inline(always)]
-    pub(crate) fn span(&self, node: NodeIndex, network: &Network) -> Option<Span> {
-        self.logs.then(|| node_span(node, network))
+    pub(super) fn span(&self, node: NodeIndex, network: &Network) -> Option<Span> {
+        self.logs.then(|| {
+            let (name, id) = (network.name(node), network.id(node));
+            tracing::info_span!(target: "hustings", "node", name = %Plain(&name), %id)
+        })
     }
 
-    pub(crate) fn last_events(&self, network: &Network, faults: &[Placed]) -> Vec<String> {
-        let line = |(time, happening): &(Micros, _)| {
-            format!("{:>10}  {}", show_micros(*time).to_string(), tell(happening, network, faults))
+    pub(crate) fn last_events(&self, setup: &Setup) -> Vec<String> {
+        let line = |(time, entry): &(Micros, _)| {
+            format!("{:>10}  {}", show_micros(*time).to_string(), in_words(entry, setup))
         };
         self.last_events.iter().map(line).collect()
     }
 }
 
-#[cold]
-fn node_span(node: NodeIndex, network: &Network) -> Span {
-    let (name, id) = (network.name(node), network.id(node));
-    tracing::info_span!(target: "hustings", "node", name = %Plain(&name), %id)
+/// The node whose event it is.
+fn subject<P: Protocol>(entry: &Entry<P>, network: &Network) -> Option<NodeIndex> {
+    use Record::{Deliver, Input, Send, Start, Timer};
+    match entry {
+        Entry::Output(node, _) | Entry::Kernel(Start(node) | Timer(node, _) | Input(node, _)) => {
+            Some(*node)
+        }
+        Entry::Kernel(Send(packet)) => Some(network.wiring.neighbour(packet.to)),
+        Entry::Kernel(Deliver(packet)) => Some(packet.to.node),
+        Entry::Kernel(_) => None,
+    }
+}
+
+fn in_words<P: Protocol>(entry: &Entry<P>, setup: &Setup) -> String {
+    let (network, mut buffers) = (&setup.network, [Vec::new(), Vec::new()]);
+    let [own, of_send] = &mut buffers;
+    let send = match entry {
+        Entry::Kernel(
+            Record::Duplicate(packet, _) | Record::Deliver(packet) | Record::Drop(packet, _),
+        ) => send_event::<P>(packet, network, of_send).ok(),
+        _ => None,
+    };
+    let name = |node| network.name(NodeIndex(node)).into_owned();
+    let event = trace_event(entry, setup, own);
+    let text =
+        event.map_or_else(|error| error.to_string(), |it| sentence(&it, send.as_ref(), name));
+    match text.char_indices().nth(LONGEST_SENTENCE) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
 }

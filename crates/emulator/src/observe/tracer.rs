@@ -1,28 +1,27 @@
-//! Turns happenings into the records of a trace. Only here is a message ever serialised.
+//! Turns events into the records of a trace.
 
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
 
+use hustings_kernel::event::{Packet, Record};
+use hustings_kernel::fault::Scope;
+use hustings_kernel::time::Micros;
+use hustings_kernel::wiring::Link;
 use hustings_protocol::{Protocol, Shape};
 use hustings_topology::Position;
-use hustings_trace::{Check, Event, FaultTarget, Header, NodeInfo, Record, Trace, Writer};
+use hustings_trace::{Event, FaultTarget, Header, NodeInfo, Trace, Writer};
 use serde::Serialize;
 
-use super::Happening;
-use crate::time::Micros;
-use crate::{End, Error, Link, Network, Placed, Result, Scope};
+use super::Entry;
+use crate::error::{Error, Result};
+use crate::fault::Placed;
+use crate::network::Network;
+use crate::setup::Setup;
 
 #[derive(Default)]
 pub(crate) struct Tracer {
-    sinks: Sinks,
-    json: Vec<u8>,
-    text: String,
-}
-
-#[derive(Default)]
-struct Sinks {
     stream: Option<Writer<BufWriter<Box<dyn Write + Send>>>>,
     memory: Option<Writer<Vec<u8>>>,
+    buffer: Vec<u8>,
 }
 
 fn unwritten(source: io::Error) -> Error {
@@ -30,87 +29,94 @@ fn unwritten(source: io::Error) -> Error {
 }
 
 impl Tracer {
-    pub(crate) fn stream_to(
+    /// Begins a trace that goes to `out`, or that is kept in memory.
+    pub(crate) fn begin(
         &mut self,
-        out: Box<dyn Write + Send>,
+        out: Option<Box<dyn Write + Send>>,
         protocol: &str,
         network: &Network,
     ) -> Result<()> {
-        let out = BufWriter::with_capacity(1 << 16, out);
-        self.sinks.stream = Some(Writer::new(out, &header(protocol, network)).map_err(unwritten)?);
+        let header = header(protocol, network);
+        match out.map(|out| BufWriter::with_capacity(1 << 16, out)) {
+            Some(out) => self.stream = Some(Writer::new(out, &header).map_err(unwritten)?),
+            None => self.memory = Some(Writer::new(Vec::new(), &header).map_err(unwritten)?),
+        }
         self.flush()
     }
 
-    pub(crate) fn keep_in_memory(&mut self, protocol: &str, network: &Network) {
-        self.sinks.memory = Writer::new(Vec::new(), &header(protocol, network)).ok();
-    }
-
     pub(crate) fn trace(&self) -> Option<Trace> {
-        let lines = &self.sinks.memory.as_ref()?.get_ref()[..];
+        let lines = &self.memory.as_ref()?.get_ref()[..];
         Some(Trace::read(lines).expect("a run reads the trace that it wrote"))
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
-        self.sinks.stream.iter_mut().try_for_each(Writer::flush).map_err(unwritten)
+        self.stream.iter_mut().try_for_each(Writer::flush).map_err(unwritten)
     }
 
     pub(super) fn write<P: Protocol>(
         &mut self,
         t: Micros,
-        happening: &Happening<P>,
-        network: &Network,
-        faults: &[Placed],
+        entry: &Entry<P>,
+        setup: &Setup,
     ) -> Result<()> {
-        if self.sinks.stream.is_none() && self.sinks.memory.is_none() {
+        if self.stream.is_none() && self.memory.is_none() {
             return Ok(());
         }
-        let event = match happening {
-            Happening::Start(node) => Event::Start { node: node.0 },
-            Happening::Timer(node, timer) => {
-                self.text.clear();
-                _ = write!(self.text, "{timer:?}");
-                Event::Timer { node: node.0, timer: self.text.as_str().into() }
-            }
-            Happening::Input(node, value) => {
-                Event::Input { node: node.0, value: json(value, &mut self.json)?.into() }
-            }
-            Happening::Missed(node, value) => {
-                Event::Missed { node: node.0, value: json(value, &mut self.json)?.into() }
-            }
-            Happening::Output(node, value) => {
-                Event::Output { node: node.0, value: json(value, &mut self.json)?.into() }
-            }
-            Happening::Send(flight) => Event::Send {
-                msg: flight.number,
-                from: flight.from(network).0,
-                to: flight.to.0,
-                kind: P::kind(&flight.message).as_str().into(),
-                body: body(&flight.message, &mut self.json)?.into(),
-            },
-            Happening::Duplicate { number, of } => Event::Duplicate { msg: *number, of: *of },
-            Happening::Deliver(flight) => Event::Deliver { msg: flight.number },
-            Happening::Drop(flight, verb) => {
-                Event::Drop { msg: flight.number, why: verb.as_str().into() }
-            }
-            Happening::Fault { id, is_active } => fault(&faults[id.0], *is_active, network),
-        };
-        self.sinks.write(&Record { t, event })
+        let mut buffer = std::mem::take(&mut self.buffer);
+        self.write_event(t, trace_event(entry, setup, &mut buffer)?)?;
+        self.buffer = buffer;
+        Ok(())
     }
 
-    pub(crate) fn end(&mut self, t: Micros, end: End, checks: &[Check]) -> Result<()> {
-        self.sinks.write(&Record {
-            t,
-            event: Event::End { end: end.as_str().into(), checks: checks.to_vec() },
-        })?;
-        self.flush()
+    pub(crate) fn write_event(&mut self, t: Micros, event: Event<'_>) -> Result<()> {
+        let record = hustings_trace::Record { t, event };
+        self.stream.iter_mut().try_for_each(|writer| writer.write(&record)).map_err(unwritten)?;
+        self.memory.iter_mut().try_for_each(|writer| writer.write(&record)).map_err(unwritten)
     }
 }
 
-impl Sinks {
-    fn write(&mut self, record: &Record<'_>) -> Result<()> {
-        self.stream.iter_mut().try_for_each(|writer| writer.write(record)).map_err(unwritten)?;
-        self.memory.iter_mut().try_for_each(|writer| writer.write(record)).map_err(unwritten)
-    }
+pub(super) fn trace_event<'a, P: Protocol>(
+    entry: &'a Entry<P>,
+    setup: &Setup,
+    buffer: &'a mut Vec<u8>,
+) -> Result<Event<'a>> {
+    let record = match entry {
+        Entry::Kernel(record) => record,
+        Entry::Output(node, value) => {
+            return Ok(Event::Output { node: node.0, value: json(value, buffer)?.into() });
+        }
+    };
+    Ok(match record {
+        Record::Start(node) => Event::Start { node: node.0 },
+        Record::Timer(node, timer) => {
+            Event::Timer { node: node.0, timer: format!("{timer:?}").into() }
+        }
+        Record::Input(node, (it, _)) => {
+            Event::Input { node: node.0, value: json(it, buffer)?.into() }
+        }
+        Record::Missed(node, (it, _)) => {
+            Event::Missed { node: node.0, value: json(it, buffer)?.into() }
+        }
+        Record::Send(packet) => send_event::<P>(packet, &setup.network, buffer)?,
+        Record::Duplicate(packet, copy) => Event::Duplicate { msg: *copy, of: packet.number },
+        Record::Deliver(packet) => Event::Deliver { msg: packet.number },
+        Record::Drop(packet, verb) => Event::Drop { msg: packet.number, why: verb.as_str().into() },
+        Record::Fault(id, is_active) => fault(&setup.faults[id.0], *is_active, &setup.network),
+    })
+}
+
+pub(super) fn send_event<'a, P: Protocol>(
+    packet: &'a Packet<P::Message>,
+    network: &Network,
+    buffer: &'a mut Vec<u8>,
+) -> Result<Event<'a>> {
+    Ok(Event::Send {
+        msg: packet.number,
+        from: network.wiring.neighbour(packet.to).0,
+        to: packet.to.node.0,
+        kind: P::kind(&packet.payload).as_str().into(),
+        body: body(&packet.payload, buffer)?.into(),
+    })
 }
 
 fn json<'a>(value: &impl Serialize, buffer: &'a mut Vec<u8>) -> Result<&'a str> {

@@ -10,8 +10,8 @@ use toml::{Spanned, Table, Value};
 
 use super::keys::{KEYS, unknown_key};
 use super::{Scenario, Starts};
-use crate::error::refuse;
-use crate::{Error, Result, replace_text};
+use crate::error::{Error, Result, refuse};
+use crate::replace::replace_text;
 
 const FORMAT: i64 = 1;
 const MAX_BYTES: u64 = 64 << 20;

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::Scenario;
-use crate::error::refuse;
-use crate::{Error, Result, parse_duration, show_duration};
+use crate::error::{Error, Result, refuse};
+use crate::time::{parse_duration, show_duration};
 
 pub(super) const KEYS: [&str; 13] = [
     "protocol",

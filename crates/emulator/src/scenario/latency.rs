@@ -4,11 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::draw::{below, fraction};
-use crate::error::refuse;
-use crate::time::{END_OF_TIME, Micros, micros};
-use crate::words::one_line;
-use crate::{Error, Result, parse_duration, show_duration};
+use hustings_kernel::latency::Distribution;
+use hustings_kernel::time::micros;
+
+use crate::error::{Error, Result, refuse};
+use crate::syntax::one_line;
+use crate::time::{parse_duration, show_duration};
 
 /// The latency model. Each link draws from a stream of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,19 +26,6 @@ pub enum Latency {
     Geo,
 }
 
-/// A latency model in the clock's own unit.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Sampler {
-    Uniform { least: Micros, choices: u64 },
-    Tailed { scale: Micros, tail: Tail },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Tail {
-    Exponential,
-    Pareto,
-}
-
 one_line!(Latency);
 
 impl Default for Latency {
@@ -47,63 +35,18 @@ impl Default for Latency {
 }
 
 impl Latency {
-    pub(crate) fn sampler(self) -> Result<Sampler> {
+    pub(crate) fn distribution(self) -> Result<Distribution> {
         Ok(match self {
             Self::Uniform(least, most) if least > most => {
                 refuse!("latency `{self}` runs backwards: put the shorter time first")
             }
-            Self::Fixed(time) => Sampler::fixed(micros(time)),
-            Self::Uniform(least, most) => {
-                Sampler::Uniform { least: micros(least), choices: micros(most) - micros(least) + 1 }
-            }
-            Self::Exponential(mean) => {
-                Sampler::Tailed { scale: micros(mean), tail: Tail::Exponential }
-            }
-            Self::Pareto(least) => Sampler::Tailed { scale: micros(least), tail: Tail::Pareto },
+            Self::Fixed(time) => Distribution::Uniform(micros(time), micros(time)),
+            Self::Uniform(least, most) => Distribution::Uniform(micros(least), micros(most)),
+            Self::Exponential(mean) => Distribution::Exponential(micros(mean)),
+            Self::Pareto(least) => Distribution::Pareto(micros(least)),
             // Every link then has a latency of its own.
-            Self::Geo => Sampler::fixed(0),
+            Self::Geo => Distribution::Uniform(0, 0),
         })
-    }
-}
-
-impl Sampler {
-    pub(crate) fn fixed(time: Micros) -> Self {
-        Self::Uniform { least: time, choices: 1 }
-    }
-
-    #[inline(always)]
-    pub(crate) fn sample(self, draw: u64) -> Micros {
-        match self {
-            Self::Uniform { least, choices } => least + below(draw, choices),
-            Self::Tailed { scale, tail } => tail.sample(scale, draw),
-        }
-    }
-
-    pub(crate) fn longest(self) -> Micros {
-        match self {
-            Self::Uniform { least, choices } => least + choices - 1,
-            Self::Tailed { scale, tail } => tail.longest(scale),
-        }
-    }
-}
-
-impl Tail {
-    #[inline(never)]
-    fn sample(self, scale: Micros, draw: u64) -> Micros {
-        let factor = match self {
-            // libm's logarithm gives the same bits on every platform; the system's need not.
-            Self::Exponential => -libm::log(fraction(draw)),
-            Self::Pareto => 1.0 / fraction(draw).sqrt(),
-        };
-        ((scale as f64 * factor + 0.5) as Micros).min(self.longest(scale))
-    }
-
-    fn longest(self, scale: Micros) -> Micros {
-        let cap = match self {
-            Self::Exponential => 20,
-            Self::Pareto => 1000,
-        };
-        (scale * cap).min(END_OF_TIME)
     }
 }
 
@@ -127,7 +70,7 @@ impl FromStr for Latency {
             (_, Some((least, most))) => Self::Uniform(time(least)?, time(most)?),
             _ => Self::Fixed(time(&lower)?),
         };
-        latency.sampler().and(Ok(latency))
+        latency.distribution().and(Ok(latency))
     }
 }
 
@@ -147,8 +90,9 @@ impl fmt::Display for Latency {
 
 #[cfg(test)]
 mod tests {
+    use hustings_kernel::draw::Key;
+
     use super::*;
-    use crate::draw::Key;
 
     #[test]
     fn each_model_has_the_range_and_mean_that_it_states() {
@@ -160,7 +104,7 @@ mod tests {
         ] {
             let latency: Latency = text.parse().unwrap();
             assert_eq!(latency.to_string(), text);
-            let (sampler, key) = (latency.sampler().unwrap(), Key::new(0, text));
+            let (sampler, key) = (latency.distribution().unwrap(), Key::new(0, text));
             let draws: Vec<_> = (0..50_000).map(|place| sampler.sample(key.at(place))).collect();
             assert!(draws.iter().all(|draw| (least..=sampler.longest()).contains(draw)), "{text}");
             let measured = draws.iter().sum::<u64>() / 50_000;

@@ -11,14 +11,13 @@ use std::fmt;
 use std::time::Duration;
 
 use hustings_topology::{Spec, TableOptions};
-
 pub use input::Input;
 pub use keys::shell_word;
 pub use latency::Latency;
-pub(crate) use latency::Sampler;
 pub use starts::Starts;
 
-use crate::{Error, Fault, Result};
+use crate::error::{Error, Result};
+use crate::fault::Fault;
 
 /// Everything that decides a run. What is left out is the experiment's own choice.
 ///

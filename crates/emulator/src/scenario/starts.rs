@@ -4,9 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::error::refuse;
-use crate::words::{Words, one_line, quoted};
-use crate::{Error, Result, parse_duration, show_duration};
+use crate::error::{Error, Result, refuse};
+use crate::syntax::{Words, one_line, quoted};
+use crate::time::{parse_duration, show_duration};
 
 /// The nodes that get [`Event::Start`](hustings_protocol::Event::Start).
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,11 +6,14 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use futures::FutureExt;
-use hustings_emulator::{FaultId, FaultStatus, counted, show_duration};
+use hustings_emulator::{
+    Begins, End, Error, Fault, FaultId, FaultStatus, Goal, Input, Messages, Result, Run, Stop,
+    Verb, counted, show_duration,
+};
+use hustings_protocol::Protocol;
 
 use super::Terminal;
 use super::keyboard::{Keyboard, Typed};
-use crate::{Begins, End, Error, Fault, Goal, Input, Messages, Pause, Protocol, Result, Run, Verb};
 
 /// Outside programs are never known to be quiet, so they get this long after all that was ordered.
 const LAST_WORD: Duration = Duration::from_secs(1);
@@ -62,8 +65,8 @@ impl<'a, P: Protocol> Console<'a, P> {
         Self { run, keyboard, last_input, lines_read: 0, unhealed: BTreeMap::new(), faults_seen: 0 }
     }
 
-    /// Runs until the run ends or is told to. Ctrl-C gives [`Pause::Stepped`].
-    pub(super) async fn attend(mut self, terminal: &Terminal) -> Result<Pause> {
+    /// Runs until the run ends or is told to. Ctrl-C gives [`Stop::Stepped`].
+    pub(super) async fn attend(mut self, terminal: &Terminal) -> Result<Stop> {
         let (interrupted, mut until) = (terminal.catch_interrupts(), self.run.goal().until);
         loop {
             let goal =
@@ -72,9 +75,9 @@ impl<'a, P: Protocol> Console<'a, P> {
                 biased;
                 () = interrupted.cancelled() => (Some(Typed::Interrupt), None),
                 typed = self.keyboard.next() => (Some(typed), None),
-                pause = self.run.advance(goal) => (None, Some(pause)),
+                stop = self.run.advance(goal) => (None, Some(stop)),
             };
-            end.take_if(|pause| *pause == Pause::Stepped);
+            end.take_if(|stop| *stop == Stop::Stepped);
             self.lines_read +=
                 u64::from(matches!(typed, Some(Typed::Line(_) | Typed::Unreadable(_))));
             match typed {
@@ -83,12 +86,12 @@ impl<'a, P: Protocol> Console<'a, P> {
                     self.refuse(Error::invalid(format_args!("the line cannot be read: {why}")))?;
                 }
                 Some(Typed::End) => until = until.or_else(|| self.last_word()),
-                Some(Typed::Interrupt) => end = Some(Pause::Stepped),
+                Some(Typed::Interrupt) => end = Some(Stop::Stepped),
                 None => {}
             }
             self.show_outputs()?;
-            if let Some(pause) = end {
-                return Ok(pause);
+            if let Some(stop) = end {
+                return Ok(stop);
             }
         }
     }
@@ -116,7 +119,7 @@ impl<'a, P: Protocol> Console<'a, P> {
     }
 
     /// Carries out a line, and gives the end of the run if it asks for that.
-    fn answer(&mut self, line: &str) -> Result<Option<Pause>> {
+    fn answer(&mut self, line: &str) -> Result<Option<Stop>> {
         let line = line.trim_start_matches('\u{feff}').trim();
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let done = match (&*word.to_ascii_lowercase(), rest.trim_start()) {
@@ -151,16 +154,16 @@ impl<'a, P: Protocol> Console<'a, P> {
     }
 
     /// How the run stands, for judging it here.
-    fn stand(&mut self) -> Pause {
+    fn stand(&mut self) -> Stop {
         // A quiet run says so at once.
         match self.run.advance(Goal { events: Some(1), ..self.run.goal() }).now_or_never() {
-            Some(Pause::Quiet) => Pause::Quiet,
-            _ => Pause::Until,
+            Some(Stop::Quiet) => Stop::Quiet,
+            _ => Stop::Until,
         }
     }
 
     fn inject(&mut self, line: &str) -> Result<String> {
-        let broken = self.run.setup().standing.outside.len();
+        let broken = self.run.setup().conformance.outside.len();
         let (fault, added): (Fault, _) = (line.parse()?, self.run.now());
         let id = self.run.inject(fault.clone())?;
         if self.fault_count() == self.faults_seen + 1 {
@@ -171,15 +174,14 @@ impl<'a, P: Protocol> Console<'a, P> {
         let entry = self.unhealed.iter().rfind(|(_, it)| it.id == id);
         let mut reply =
             entry.map(|(n, it)| format!("fault {n}: {}\n", it.fault)).unwrap_or_default();
-        for assumption in self.run.setup().standing.outside.iter().skip(broken) {
+        for assumption in self.run.setup().conformance.outside.iter().skip(broken) {
             _ = writeln!(reply, "outside the model: {assumption}");
         }
         Ok(reply)
     }
 
     fn fault_count(&self) -> usize {
-        // The hint is exact, and unlike `count` it visits no fault.
-        self.run.faults().size_hint().0
+        self.run.faults().len()
     }
 
     /// Enters the faults that came from the scenario, from chaos or from the experiment's script.

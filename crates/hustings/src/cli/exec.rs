@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use hustings_emulator::About;
+use hustings_emulator::{About, Error, Experiment, Plan, Result, Scenario};
+use hustings_protocol::Protocol;
 
 use super::{ScenarioFlags, files};
-use crate::{Error, Experiment, Plan, Protocol, Result, Scenario};
 
 const COMMAND: &str = "command";
 

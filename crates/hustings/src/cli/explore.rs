@@ -5,11 +5,12 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
+use hustings_emulator::{Error, Experiment, Result, Scenario};
 use hustings_lab::{Explore, ExploreProgress, ExploreReport};
+use hustings_protocol::Protocol;
 
 use super::trace_file::TraceFile;
 use super::{ScenarioFlags, Status, Terminal, files};
-use crate::{Error, Experiment, Protocol, Result, Scenario};
 
 /// Try every order of events on a small network, and show a shortest run that fails
 ///

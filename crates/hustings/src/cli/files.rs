@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use hustings_emulator::{Error, Result, Scenario};
+
 use super::flags::ScenarioFlags;
 use crate::topology::Spec;
-use crate::{Error, Result, Scenario};
 
 /// Refuses outputs that are the scenario's own files, or each other.
 pub(super) fn keep_apart(

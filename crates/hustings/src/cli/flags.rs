@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use clap::Args;
+use hustings_emulator::{Result, Scenario};
 
 use crate::topology::{Spec, TableOptions};
-use crate::{Result, Scenario};
 
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Scenario")]

@@ -3,12 +3,12 @@
 use std::future::pending;
 use std::io::{self, BufRead, IsTerminal, Read, Write};
 
+use hustings_emulator::Result;
 use rustyline_async::{Readline, ReadlineEvent, SharedWriter};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tracing_subscriber::EnvFilter;
 
 use super::terminal::{Terminal, printable};
-use crate::Result;
 
 const LONGEST_LINE: u64 = 1 << 20;
 

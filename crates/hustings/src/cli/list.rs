@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use hustings_emulator::About;
+use hustings_emulator::{About, Result};
 use serde::Serialize;
 
 use super::{Status, Terminal};
-use crate::Result;
 
 #[derive(Serialize)]
 struct List<'a> {

@@ -19,10 +19,10 @@ use std::ffi::OsString;
 use std::fmt;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use hustings_emulator::About;
-
-use crate::{Error, Experiment, Protocol, Result, Scenario, Series, Sweep};
 use flags::ScenarioFlags;
+use hustings_emulator::{About, Error, Experiment, Result, Scenario};
+use hustings_lab::{Series, Sweep};
+use hustings_protocol::Protocol;
 use terminal::{Status, Terminal};
 
 /// The whole command line for one experiment: `run`, `sweep`, `explore`, `scale`, `trace` and

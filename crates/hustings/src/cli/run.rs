@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use futures::executor::block_on;
-use hustings_emulator::show_duration;
+use hustings_emulator::{
+    Engine, Error, Experiment, Goal, Plan, Result, Run, Scenario, Stop, show_duration,
+};
+use hustings_protocol::Protocol;
 
 use super::console::Console;
 use super::flags::is_scenario_file;
 use super::trace_file::TraceFile;
 use super::{ScenarioFlags, Status, Terminal, exec, files};
-use crate::{Engine, Error, Experiment, Goal, Pause, Plan, Protocol, Result, Run, Scenario};
 
-/// Between two slices of a run the progress is shown and Ctrl-C is heard.
+/// Between two slices of a run the progress is shown.
 const SLICE: u64 = 1 << 18;
 
 /// Run a protocol once, and judge the run
@@ -92,13 +94,13 @@ pub(super) fn run<P: Protocol>(
         run.keep_time();
     }
 
-    let pause = match flags.console || experiment.is_hosted() {
+    let stop = match flags.console || experiment.is_hosted() {
         true => block_on(Console::new(&mut run, flags.console, terminal).attend(terminal))?,
         false => drive(&mut run, terminal),
     };
-    let end = run.finish(pause)?;
+    let end = run.finish(stop)?;
     let mut report =
-        if pause == Pause::Stepped { run.report(end) } else { run.explained_report(end)? };
+        if stop == Stop::Stepped { run.report(end) } else { run.explained_report(end)? };
     report.replay = terminal.replay(&report);
     terminal.show(&report)?;
     trace_file.map(TraceFile::complete).transpose()?;
@@ -117,16 +119,18 @@ fn save(scenario: &Scenario, path: &Path) -> Result<()> {
     scenario.save(path)
 }
 
-/// Runs to the scenario's goal, or until Ctrl-C, which gives [`Pause::Stepped`].
-fn drive<P: Protocol>(run: &mut Run<P>, terminal: &Terminal) -> Pause {
+/// Runs to the scenario's goal, or until Ctrl-C, which gives [`Stop::Stepped`].
+fn drive<P: Protocol>(run: &mut Run<P>, terminal: &Terminal) -> Stop {
     let (interrupted, progress) = (terminal.catch_interrupts(), terminal.progress(None));
-    let slice = Goal { events: Some(SLICE), ..run.goal() };
-    while let Some(pause) = block_on(interrupted.run_until_cancelled(run.advance(slice))) {
-        if pause != Pause::Stepped {
-            return pause;
+    // At the end of a slice each task hands its node back, which must not take most of the time.
+    let events = SLICE.max(8 * run.setup().network.node_count() as u64);
+    let slice = Goal { events: Some(events), ..run.goal() };
+    while let Some(stop) = block_on(interrupted.run_until_cancelled(run.advance(slice))) {
+        if stop != Stop::Stepped {
+            return stop;
         }
         progress.set_message(format!("events, at {} of the run", show_duration(run.now())));
         progress.set_position(run.events());
     }
-    Pause::Stepped
+    Stop::Stepped
 }

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
-use hustings_emulator::replace_text;
+use hustings_emulator::{Engine, Error, Result, Scenario, replace_text};
 
 use super::sweep::show_progress;
 use super::{Cli, ScenarioFlags, Status, Terminal, files};
 use crate::lab::{Scale, Series};
-use crate::{Engine, Error, Result, Scenario};
 
 /// Measure messages and depth over a family of sizes, beside the protocol's bounds
 #[derive(Debug, Args)]

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hustings_emulator::shell_word;
+use hustings_emulator::{Engine, Result, shell_word};
 
 use super::{ScenarioFlags, Status, Terminal};
 use crate::lab::{Progress, Sweep};
-use crate::{Engine, Result};
 
 /// Run many seeds, and shrink the first failure of each check
 #[derive(Debug, Args)]

@@ -5,14 +5,13 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Once;
 
-use hustings_emulator::shell_word;
+use hustings_emulator::{End, Engine, Error, Report, Result, shell_word};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
 use crate::trace::Plain;
-use crate::{End, Engine, Error, Report, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Status {

@@ -1,11 +1,11 @@
 //! `hustings topology`
 
 use clap::Args;
+use hustings_emulator::{Result, Scenario};
 
 use super::flags::TableFlags;
 use super::{Status, Terminal};
 use crate::topology::Spec;
-use crate::{Result, Scenario};
 
 /// Say what a topology holds: its size, components and degrees, and what was merged or dropped
 #[derive(Debug, Args)]

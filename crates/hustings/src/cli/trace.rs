@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use hustings_emulator::replace_file;
+use hustings_emulator::{Error, Result, parse_duration, replace_file};
 use tokio_util::sync::CancellationToken;
 
 use super::{Status, Terminal, files};
 use crate::trace::{self, Filter, Format, Notes};
-use crate::{Error, Result, parse_duration};
 
 /// Show a trace: as a transcript, in the viewer, or for Mermaid, ShiViz or Perfetto
 #[derive(Debug, Args)]

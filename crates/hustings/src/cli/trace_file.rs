@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::path::Path;
 
+use hustings_emulator::{Error, Result};
 use tempfile::NamedTempFile;
 use tokio_util::sync::CancellationToken;
 
 use super::trace;
 use crate::trace::{Filter, Format};
-use crate::{Error, Result};
 
 /// Where a trace goes: JSON Lines in place, or by way of a scratch file into the viewer.
 pub(super) enum TraceFile<'a> {

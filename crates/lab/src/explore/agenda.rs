@@ -1,34 +1,25 @@
-//! What the world outside has yet to do, and in which orders it may do it.
+//! What the environment has yet to do, and in which orders it may do it.
 
 use std::time::Duration;
 
+use hustings_kernel::schedule::Rank;
 use hustings_topology::NodeIndex;
 
-use super::intern::Id;
+use super::ids::ActionId;
 
-/// Something that the scenario or the script does to a node.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Errand {
-    /// One of the scenario's starts, which may come in any order.
-    FreeStart,
-    Start,
-    Input(Id),
-    Crash,
-}
-
-/// An errand that is still to come.
+/// An action that is still to come.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Entry {
     /// Counted from when it was asked for.
     pub(super) delay: Duration,
     pub(super) node: NodeIndex,
-    pub(super) errand: Errand,
+    pub(super) action: ActionId,
 }
 
 impl Entry {
-    /// Sorts entries that were asked for at one instant. Faults come before all else of their time.
-    pub(super) fn rank(&self) -> (Duration, bool) {
-        (self.delay, self.errand != Errand::Crash)
+    /// Sorts entries that were asked for at one instant, as the kernel's schedule does.
+    pub(super) fn rank(&self) -> (Duration, Rank) {
+        (self.delay, if self.action == ActionId::Crash { Rank::FaultBegins } else { Rank::Wakeup })
     }
 }
 
@@ -44,7 +35,7 @@ pub(super) fn ready(agenda: &[Entry]) -> impl Iterator<Item = usize> {
         if is_soonest {
             soonest = Some(rank);
         }
-        is_soonest || agenda[at].errand == Errand::FreeStart
+        is_soonest || agenda[at].action == ActionId::FreeStart
     })
 }
 
@@ -52,23 +43,23 @@ pub(super) fn ready(agenda: &[Entry]) -> impl Iterator<Item = usize> {
 mod tests {
     use super::*;
 
-    fn ready_of(agenda: &[(u64, Errand)]) -> Vec<usize> {
+    fn ready_of(agenda: &[(u64, ActionId)]) -> Vec<usize> {
         let entry =
-            |&(ms, errand)| Entry { delay: Duration::from_millis(ms), node: NodeIndex(0), errand };
+            |&(ms, action)| Entry { delay: Duration::from_millis(ms), node: NodeIndex(0), action };
         ready(&agenda.iter().map(entry).collect::<Vec<_>>()).collect()
     }
 
     #[test]
     fn an_entry_passes_only_those_that_a_run_could_have_after_it() {
-        let input = Errand::Input(0);
+        let input = ActionId::Input(0);
         assert_eq!(ready_of(&[(0, input), (0, input), (5, input)]), [0]);
         assert_eq!(ready_of(&[(5, input), (2, input), (3, input)]), [0, 1]);
-        assert_eq!(ready_of(&[(5, input), (5, Errand::Crash)]), [0, 1]);
+        assert_eq!(ready_of(&[(5, input), (5, ActionId::Crash)]), [0, 1]);
     }
 
     #[test]
     fn the_scenarios_starts_wait_for_nothing() {
-        let start = Errand::FreeStart;
-        assert_eq!(ready_of(&[(0, start), (0, Errand::Input(0)), (9, start)]), [0, 2]);
+        let start = ActionId::FreeStart;
+        assert_eq!(ready_of(&[(0, start), (0, ActionId::Input(0)), (9, start)]), [0, 2]);
     }
 }

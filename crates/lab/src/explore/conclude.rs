@@ -1,42 +1,43 @@
 //! From the end of a walk to its result. A counterexample stands only if the emulator confirms it.
 
-use hustings_emulator::{End, Error, Report, Result, Setup};
+use hustings_emulator::{CheckInfo, CheckKind, End, Error, Report, Result, Setup};
 use hustings_trace::Check;
 
 use super::endless::nearest_trap;
-use super::subject::{Deed, Stride};
+use super::ids::{StepId, Transition};
+use super::report::{Counterexample, ExploreEnd, ExploreReport, Reached};
+use super::spec::{Abort, Spec};
 use super::walk::Walk;
-use super::{Counterexample, Declared, ExploreEnd, ExploreReport, Reached, Stop, Terms};
 
 /// This many messages on one link suggest that they pile up without end.
 const PILE: usize = 8;
 
 /// Walks, and says what came of it.
-pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<ExploreReport, Stop> {
+pub(super) fn conclude(walk: &mut Walk<'_>, spec: &Spec<'_>) -> Result<ExploreReport, Abort> {
     let found = walk.run().and_then(|()| nearest_trap(walk));
-    let mut result = passed(walk, terms);
+    let mut result = passed(walk, spec);
     let limit = match found {
-        Ok(None) if walk.space.seats.handled().next().is_none() => {
+        Ok(None) if walk.space.locals.handled().next().is_none() => {
             leave_open(&mut result, ExploreEnd::Idle, "no node handles anything");
             return Ok(ExploreReport { complete: true, ..result });
         }
         Ok(None) => return Ok(result),
         Ok(Some(trap)) => {
             let path = walk.path_to(trap);
-            return Ok(endless(result, replay(walk, &path, terms, End::Limit)?.1, terms));
+            return Ok(endless(result, replay(walk, &path, spec, End::Limit)?.1, spec));
         }
-        Err(Stop::Failure) => {
-            return Ok(failed(result, replay(walk, &walk.failure, terms, End::Failed)?));
+        Err(Abort::Failure) => {
+            return Ok(failed(result, replay(walk, &walk.failure, spec, End::Failed)?));
         }
-        Err(Stop::States) => {
+        Err(Abort::States) => {
             format!("there are more than {} states; raise `max-states`", result.states)
         }
-        Err(Stop::Memory) => format!(
+        Err(Abort::Memory) => format!(
             "the states fill {} GiB; try a smaller case, or set `max-states` to lift that limit",
-            terms.options.most_bytes >> 30
+            spec.options.most_bytes >> 30
         ),
-        Err(Stop::Interrupted) => "it was interrupted".to_owned(),
-        Err(stop @ (Stop::Refused(_) | Stop::Untracked(_))) => return Err(stop),
+        Err(Abort::Interrupted) => "it was interrupted".to_owned(),
+        Err(stop @ (Abort::Refused(_) | Abort::Untracked(_))) => return Err(stop),
     };
     let longest = walk.space.queues.longest;
     if longest >= PILE {
@@ -50,22 +51,24 @@ pub(super) fn conclude(walk: &mut Walk<'_>, terms: &Terms<'_>) -> Result<Explore
 }
 
 /// The result if nothing is wrong.
-fn passed(walk: &Walk<'_>, terms: &Terms<'_>) -> ExploreReport {
-    let Setup { network, faults, standing, .. } = terms.setup;
-    let check = |&Declared { name, excuse, .. }: &Declared<'_>| {
+fn passed(walk: &Walk<'_>, spec: &Spec<'_>) -> ExploreReport {
+    let Setup { network, faults, conformance, .. } = spec.setup;
+    let check = |(at, check): (usize, &CheckInfo)| {
         let unanswered = "it asks how many messages were sent, which a state does not record";
-        let unanswered = walk.findings.unanswered.contains(name).then_some(unanswered);
-        let why = excuse.or(unanswered).map(str::to_owned);
-        Check { name: name.to_owned(), holds: why.is_none().then_some(true), why, node: None }
+        let unanswered = walk.findings.unanswered.contains(&at).then_some(unanswered);
+        let why = check.excuse(conformance).or(unanswered).map(str::to_owned);
+        Check { name: check.name.clone(), holds: why.is_none().then_some(true), why, node: None }
     };
-    let is_marked = |name: &str| walk.space.seats.marked.contains(name);
-    let sometimes = walk.findings.rare.iter().map(|rare| Reached {
-        name: rare.name.clone(),
-        met: rare.is_met || (rare.is_mark && is_marked(&rare.name)),
+    let sometimes = spec.sometimes.iter().enumerate().map(|(at, check)| Reached {
+        name: check.name.clone(),
+        met: match check.kind {
+            CheckKind::Marked(path) => walk.space.locals.marked.contains(path),
+            _ => walk.findings.met.contains(&at),
+        },
     });
     let draws = "handlers drew random numbers, which follow the seed: other draws were not tried";
     ExploreReport {
-        protocol: terms.protocol.to_owned(),
+        protocol: spec.protocol.to_owned(),
         seed: network.seed(),
         nodes: network.node_count(),
         links: network.topology().links().len(),
@@ -76,13 +79,13 @@ fn passed(walk: &Walk<'_>, terms: &Terms<'_>) -> ExploreReport {
         transitions: walk.progress.transitions,
         depth: walk.progress.depth,
         faults: faults.iter().map(|placed| placed.fault.to_string()).collect(),
-        outside_model: standing.outside.clone(),
-        checks: terms.checks.iter().map(check).collect(),
+        outside_model: conformance.outside.clone(),
+        checks: spec.checks.iter().enumerate().map(check).collect(),
         sometimes: sometimes.collect(),
         untested: Vec::new(),
-        strict: terms.options.is_strict,
+        strict: spec.options.is_strict,
         limit: None,
-        notes: walk.space.subject.has_drawn().then(|| draws.to_owned()).into_iter().collect(),
+        notes: walk.space.user_code.has_drawn().then(|| draws.to_owned()).into_iter().collect(),
         counterexample: None,
     }
 }
@@ -94,10 +97,10 @@ fn failed(mut result: ExploreReport, (report, run): (Report, Counterexample)) ->
 }
 
 /// A run that never ends fails no `always` check, so it matters only if a `finally` check waits.
-fn endless(mut result: ExploreReport, run: Counterexample, terms: &Terms<'_>) -> ExploreReport {
+fn endless(mut result: ExploreReport, run: Counterexample, spec: &Spec<'_>) -> ExploreReport {
     let runs = if result.quiet_states == 0 { "no run goes" } else { "some runs can never go" };
-    for (check, declared) in result.checks.iter_mut().zip(&terms.checks) {
-        if check.holds.is_some() && !declared.is_always {
+    for (check, declared) in result.checks.iter_mut().zip(spec.checks) {
+        if check.holds.is_some() && declared.kind != CheckKind::Always {
             (check.holds, check.why) = (None, Some(format!("{runs} quiet")));
             result.end = ExploreEnd::Endless;
         }
@@ -120,20 +123,20 @@ fn leave_open(result: &mut ExploreReport, end: ExploreEnd, why: &str) {
 
 fn replay(
     walk: &Walk<'_>,
-    path: &[Stride],
-    terms: &Terms<'_>,
+    path: &[Transition],
+    spec: &Spec<'_>,
     expected: End,
 ) -> Result<(Report, Counterexample)> {
-    let replayed = walk.space.subject.replay(path, terms.options.keeps_trace)?;
+    let replayed = walk.space.user_code.replay(path, spec.options.keeps_trace)?;
     let Some((mut report, trace)) = replayed.filter(|(report, _)| report.end == expected) else {
         return Err(Error::invalid(format_args!(
             "the search found a run of {} that went otherwise when it was taken again. Handlers, \
              checks and the script must depend on nothing but their state and the event (not on a \
              clock or the order of a `HashMap`), and `Eq` must compare every field that matters",
-            terms.protocol
+            spec.protocol
         )));
     };
-    let steps = path.iter().filter(|stride| !matches!(stride.deed, Deed::Quiet)).count();
+    let steps = path.iter().filter(|transition| !matches!(transition.step, StepId::Quiet)).count();
     let last_events = std::mem::take(&mut report.last_events);
     Ok((report, Counterexample { steps, last_events, trace }))
 }

@@ -1,17 +1,14 @@
 //! Finding a state from which no run goes quiet. No `finally` check is ever judged after one.
 
-use super::Stop;
 use super::intern::Id;
-use super::walk::Walk;
-
-/// In place of the successor of a quiet state.
-pub(super) const QUIET: Id = Id::MAX;
+use super::spec::Abort;
+use super::walk::{QUIET, Walk};
 
 /// The nearest such state, once the walk has visited them all.
 ///
 /// The walk has kept one successor of each state. Where no run can return to a state, following
 /// those settles everything. Only the states that they lead round in circles are expanded again.
-pub(super) fn nearest_trap(walk: &mut Walk<'_>) -> Result<Option<Id>, Stop> {
+pub(super) fn nearest_trap(walk: &mut Walk<'_>) -> Result<Option<Id>, Abort> {
     if walk.quiet_states == 0 {
         return Ok(Some(0));
     }
@@ -20,7 +17,7 @@ pub(super) fn nearest_trap(walk: &mut Walk<'_>) -> Result<Option<Id>, Stop> {
     for from in (0..).zip(&can_end).filter(|(_, can_end)| !**can_end).map(|(from, _)| from) {
         walk.cursor.of(walk.states.get(from), &walk.space);
         while walk.cursor.next(&mut walk.space).transpose()?.is_some() {
-            walk.look_up()?;
+            walk.check_in()?;
             let to = walk.states.find_or_add(&walk.cursor.state).expect("all have been visited");
             if can_end[to as usize] {
                 freed.push(from);

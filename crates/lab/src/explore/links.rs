@@ -1,7 +1,9 @@
 //! The links: what can become of a message on each, and what each is carrying.
 
 use foldhash::HashMap;
-use hustings_emulator::{Chooser, Error, Fate, Link, Network, Placed, Result, Verb};
+use hustings_emulator::{Error, FaultId, Link, Network, Placed, Result, Verb};
+use hustings_kernel::fault::Fault;
+use hustings_kernel::fault::fate::Fate;
 
 use super::intern::{Id, Interner, map_bytes};
 
@@ -9,7 +11,7 @@ use super::intern::{Id, Interner, map_bytes};
 const MOST_CHANCES: usize = 12;
 
 /// One direction of a link, under faults that never change.
-pub(super) struct Lane {
+pub(super) struct LinkModel {
     pub(super) link: Link,
     /// Every fate that a message can meet, the harmless one first.
     pub(super) fates: Vec<Fate>,
@@ -18,18 +20,21 @@ pub(super) struct Lane {
     pub(super) is_blocked: bool,
 }
 
-/// The lane of each of the network's links.
-pub(super) fn lanes(network: &Network, faults: &[Placed]) -> Result<Vec<Lane>> {
+/// The model of each of the network's links.
+pub(super) fn link_models(network: &Network, faults: &[Placed]) -> Result<Vec<LinkModel>> {
     let mut covering = vec![Vec::new(); network.links().len()];
-    for (at, fault) in faults.iter().enumerate().filter(|(_, fault)| fault.verb() != Verb::Crash) {
-        fault.scope.links(network).iter().for_each(|link| covering[link.index()].push(at));
+    let for_kernel: Vec<_> = faults.iter().map(|placed| placed.for_kernel(0)).collect();
+    for (at, placed) in faults.iter().enumerate().filter(|(_, it)| it.scope.nodes().is_empty()) {
+        for link in placed.links(network) {
+            covering[link.index()].push((FaultId(at), &for_kernel[at]));
+        }
     }
-    network.links().zip(covering).map(|(link, own)| Lane::new(link, faults, &own)).collect()
+    network.links().zip(covering).map(|(link, faults)| LinkModel::new(link, &faults)).collect()
 }
 
-impl Lane {
-    fn new(link: Link, faults: &[Placed], covering: &[usize]) -> Result<Self> {
-        let verbs = covering.iter().map(|&at| faults[at].verb());
+impl LinkModel {
+    fn new(link: Link, faults: &[(FaultId, &Fault)]) -> Result<Self> {
+        let verbs = faults.iter().map(|(_, fault)| fault.impairment.verb());
         let chances = verbs.filter(|verb| matches!(verb, Verb::Lose | Verb::Duplicate)).count();
         if chances > MOST_CHANCES {
             return Err(Error::invalid(format_args!(
@@ -39,7 +44,8 @@ impl Lane {
         }
         let mut fates = Vec::new();
         for answers in 0..1 << chances {
-            let fate = Fate::of(faults, covering.iter().copied(), &mut Answers(answers), |_| {});
+            let mut bits = (0..).map(|bit| answers >> bit & 1 == 1);
+            let fate = Fate::of(faults.iter().copied(), |_, _| bits.next() == Some(true), |_| {});
             if !fates.contains(&fate) {
                 fates.push(fate);
             }
@@ -48,19 +54,8 @@ impl Lane {
             link,
             keeps_order: !matches!(fates[0], Fate::Sent { may_overtake: true, .. }),
             fates,
-            is_blocked: covering.iter().any(|&at| faults[at].fault.what.blocks()),
+            is_blocked: faults.iter().any(|(_, fault)| fault.impairment.blocks()),
         })
-    }
-}
-
-/// Answers each chance with its next bit.
-struct Answers(u32);
-
-impl Chooser for Answers {
-    fn strikes(&mut self, _: &Placed, _: f64) -> bool {
-        let strikes = self.0 & 1 == 1;
-        self.0 >>= 1;
-        strikes
     }
 }
 
@@ -74,15 +69,15 @@ pub(super) struct Choices {
 
 impl Choices {
     #[inline]
-    pub(super) fn fate(&mut self, lane: &Lane) -> Fate {
-        if let [only] = lane.fates[..] {
+    pub(super) fn fate(&mut self, link: &LinkModel) -> Fate {
+        if let [only] = link.fates[..] {
             return only;
         }
         if self.used == self.digits.len() {
-            self.digits.push((lane.link.index(), 0, lane.fates.len()));
+            self.digits.push((link.link.index(), 0, link.fates.len()));
         }
         self.used += 1;
-        lane.fates[self.digits[self.used - 1].1]
+        link.fates[self.digits[self.used - 1].1]
     }
 
     /// Moves on to the next combination, if there is one. If not, it is ready for another step.
@@ -103,16 +98,16 @@ impl Choices {
         self.digits.clear();
     }
 
-    pub(super) fn chosen(&self, lanes: &[Lane]) -> Vec<(Link, Fate)> {
+    pub(super) fn chosen(&self, link_models: &[LinkModel]) -> Vec<(Link, Fate)> {
         self.digits
             .iter()
-            .map(|&(at, chosen, _)| (lanes[at].link, lanes[at].fates[chosen]))
+            .map(|&(at, chosen, _)| (link_models[at].link, link_models[at].fates[chosen]))
             .collect()
     }
 }
 
 /// What links carry: lists of messages, oldest first, or sorted where order is not kept.
-pub(super) struct Queues {
+pub(super) struct Contents {
     lists: Interner<Box<[Id]>>,
     with: HashMap<(Id, Id, bool), Id>,
     without: HashMap<(Id, Id), Id>,
@@ -120,7 +115,7 @@ pub(super) struct Queues {
     pub(super) longest: usize,
 }
 
-impl Queues {
+impl Contents {
     pub(super) const EMPTY: Id = 0;
 
     pub(super) fn new() -> Self {

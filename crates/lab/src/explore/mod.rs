@@ -1,43 +1,43 @@
 //! Exhaustive search: every order of events on a small network.
 //!
-//! `subject` turns the protocol's values into numbers, so that nothing else is generic. `space`
-//! says which moves a state has and where they lead, from the parts in `seat`, `links` and
-//! `outside`. `walk` visits the states, and `conclude` has the emulator take a counterexample step
-//! by step.
+//! `user_code` turns the protocol's values into ids, so that nothing else is generic. `space` says
+//! which moves a state has and where they lead, from the parts in `local`, `links` and
+//! `environment`, which ask the kernel what a fault or an effect means. `walk` visits the states,
+//! and `conclude` has the emulator take a counterexample step by step.
 
 mod agenda;
 mod conclude;
 mod endless;
+mod environment;
+mod ids;
 mod intern;
 mod links;
-mod outside;
+mod local;
 mod quiet;
 mod report;
-mod seat;
 mod space;
+mod spec;
 mod states;
-mod subject;
 mod successors;
 mod untested;
+mod user_code;
 mod walk;
 
 use derive_where::derive_where;
-use hustings_emulator::{Error, Experiment, Plan, Result, Scenario, Setup};
+use hustings_emulator::{CheckInfo, CheckKind, Error, Experiment, Plan, Result, Scenario};
 use hustings_protocol::Protocol;
-use tokio_util::sync::CancellationToken;
-
-use quiet::{Findings, Rare};
 pub use report::{Counterexample, ExploreEnd, ExploreReport, Reached};
 use space::Space;
-use subject::{Subject, Typed};
+pub use spec::ExploreProgress;
+use spec::{Abort, Options, Spec};
+use tokio_util::sync::CancellationToken;
+use user_code::{Interned, UserCode};
 use walk::Walk;
 
 /// What a search may take unless it is given a number of states.
 const DEFAULT_BYTES: usize = 3 << 30;
 /// States are numbered in 32 bits.
 const MOST_STATES: u64 = 4_000_000_000;
-/// A counterexample shows this many of its last events. Its trace has them all.
-const SHOWN_EVENTS: usize = 40;
 
 /// Searches every order of events, and gives an error unless every check holds in all of them.
 ///
@@ -79,18 +79,6 @@ pub struct Explore<'a, P: Protocol> {
     scenario: &'a Scenario,
     #[derive_where(skip)]
     options: Options<'a>,
-}
-
-/// How far a search has come.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct ExploreProgress {
-    /// The different states found.
-    pub states: u64,
-    /// The steps taken between them.
-    pub transitions: u64,
-    /// The number of steps that lead to the states being expanded.
-    pub depth: u32,
 }
 
 impl<'a, P: Protocol> Explore<'a, P> {
@@ -147,98 +135,32 @@ impl<'a, P: Protocol> Explore<'a, P> {
     pub fn report(&self) -> Result<ExploreReport> {
         refuse_clocks(self.scenario)?;
         let plan = Plan::new(self.experiment, self.scenario)?;
-        let experiment = plan.experiment();
-        let protocol = &*experiment.about().name;
-        let identity = experiment.identity().ok_or_else(|| not_explorable(protocol))?;
-        let setup = plan.setup(self.scenario.seed)?;
-        let terms = Terms {
-            protocol,
-            setup: &setup,
-            scenario: plan.scenario(),
-            checks: experiment
-                .check_names()
-                .map(|name| Declared {
-                    name,
-                    is_always: experiment.is_always(name),
-                    excuse: experiment.excuse(name, &setup.standing),
-                })
-                .collect(),
-            ruled_out_paths: experiment.ruled_out_paths().collect(),
-            sometimes: experiment.sometimes_names().collect(),
-            marked_paths: experiment.marked_paths(),
-            options: &self.options,
-        };
-        search(&mut Typed::new(&plan, &setup, identity), &terms)
-    }
-}
-
-struct Options<'a> {
-    most_states: u64,
-    most_bytes: usize,
-    keeps_trace: bool,
-    is_strict: bool,
-    interrupt: CancellationToken,
-    progress: Box<dyn Fn(ExploreProgress) + 'a>,
-}
-
-/// What a search needs to know that is the same for every protocol.
-struct Terms<'a> {
-    protocol: &'a str,
-    setup: &'a Setup,
-    scenario: &'a Scenario,
-    checks: Vec<Declared<'a>>,
-    ruled_out_paths: Vec<&'static str>,
-    sometimes: Vec<&'a str>,
-    marked_paths: &'a [&'static str],
-    options: &'a Options<'a>,
-}
-
-/// An `always` or `finally` check.
-struct Declared<'a> {
-    name: &'a str,
-    is_always: bool,
-    excuse: Option<&'a str>,
-}
-
-/// Why a walk does not go on.
-enum Stop {
-    /// A check failed or something panicked. The replay finds the words for it.
-    Failure,
-    /// A check asked whether this path was marked, and the states do not record that.
-    Untracked(String),
-    States,
-    Memory,
-    Interrupted,
-    Refused(Box<Error>),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Refused(Box::new(error))
+        let protocol = &*plan.experiment().about().name;
+        let identity = plan.identity().ok_or_else(|| not_explorable(protocol))?;
+        let (setup, scenario) = (&plan.setup(self.scenario.seed)?, plan.scenario());
+        let (checks, sometimes) = (&*plan.checks().judged, &*plan.checks().sometimes);
+        let spec = Spec { protocol, scenario, setup, checks, sometimes, options: &self.options };
+        search(&mut Interned::new(&plan, setup, identity), &spec)
     }
 }
 
 /// Walks, and begins again each time that a check turns out to need a mark in the states.
-fn search(subject: &mut dyn Subject, terms: &Terms<'_>) -> Result<ExploreReport> {
-    let is_in_model = terms.setup.standing.outside.is_empty();
-    let ruled_out = terms.ruled_out_paths.iter().filter(|_| is_in_model);
-    let mut tracked: Vec<_> = ruled_out.map(|&path| path.to_owned()).collect();
+fn search(user_code: &mut dyn UserCode, spec: &Spec<'_>) -> Result<ExploreReport> {
+    let ruled_out = |check: &CheckInfo| match (check.kind, check.excuse(&spec.setup.conformance)) {
+        (CheckKind::Marked(path), None) => Some(path.to_owned()),
+        _ => None,
+    };
+    let mut tracked: Vec<_> = spec.checks.iter().filter_map(ruled_out).collect();
     loop {
-        let rare = terms.sometimes.iter().map(|name| Rare {
-            name: (*name).to_owned(),
-            is_mark: terms.marked_paths.contains(name),
-            is_met: false,
-        });
-        let findings = Findings { rare: rare.collect(), unanswered: Default::default() };
-        let space = Space::new(subject, terms.setup, tracked.clone(), terms.options.most_bytes);
-        let mut walk = Walk::new(space, findings, terms.options);
-        match conclude::conclude(&mut walk, terms) {
+        let space = Space::new(user_code, spec.setup, tracked.clone(), spec.options.most_bytes);
+        let mut walk = Walk::new(space, spec.options);
+        match conclude::conclude(&mut walk, spec) {
             Ok(found) => {
-                let untested = untested::untested(&found, &walk.space.seats, terms).lines();
+                let untested = untested::untested(&found, &walk.space.locals, spec).lines();
                 return Ok(ExploreReport { untested, ..found });
             }
-            Err(Stop::Untracked(path)) => tracked.push(path),
-            Err(Stop::Refused(error)) => return Err(*error),
+            Err(Abort::Untracked(path)) => tracked.push(path),
+            Err(Abort::Refused(error)) => return Err(*error),
             Err(_) => unreachable!("every other stop has a result"),
         }
     }

@@ -6,6 +6,9 @@ use hustings_emulator::{Error, Result, check_line, counted, section};
 use hustings_trace::{Check, Trace};
 use serde::Serialize;
 
+/// A counterexample shows this many of its last events. Its trace has them all.
+pub(super) const SHOWN_EVENTS: usize = 40;
+
 /// The result of a search.
 ///
 /// It serialises as the JSON of `hustings explore --json`, and displays as the command's text.
@@ -133,7 +136,7 @@ impl ExploreReport {
                 "NO PASS: the network never goes quiet, so no `finally` check was judged".to_owned()
             }
             (ExploreEnd::Endless, _) => "NO PASS: after the steps below the network can never go \
-                                        quiet, so no `finally` check can judge that run"
+                                        quiet, so no `finally` check can memory that run"
                 .to_owned(),
             _ if self.checks.iter().all(|check| check.holds.is_none()) => {
                 "no handler panics in any order of events; there is no check to judge".to_owned()
@@ -172,7 +175,7 @@ impl fmt::Display for ExploreReport {
         };
         let title = match last_events.len() {
             0 => counted(steps, "step"),
-            super::SHOWN_EVENTS => format!("{}, which end so:", counted(steps, "step")),
+            SHOWN_EVENTS => format!("{}, which end so:", counted(steps, "step")),
             _ => format!("{}:", counted(steps, "step")),
         };
         section(f, "shortest", std::iter::once(&title).chain(last_events))

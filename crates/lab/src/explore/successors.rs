@@ -2,11 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Stop;
+use super::ids::Transition;
 use super::intern::Id;
 use super::links::Choices;
 use super::space::{Move, Space};
-use super::subject::Stride;
+use super::spec::Abort;
 
 /// A cursor over the successors of a state. It keeps its buffers from one state to the next.
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Successors {
 
     /// Moves on to the next successor, and says whether the run goes on from it.
     #[inline]
-    pub(super) fn next(&mut self, space: &mut Space<'_>) -> Option<Result<bool, Stop>> {
+    pub(super) fn next(&mut self, space: &mut Space<'_>) -> Option<Result<bool, Abort>> {
         if !self.choices.advance() {
             self.begun += 1;
         }
@@ -46,14 +46,14 @@ impl Successors {
     }
 
     /// The step to the successor that the cursor is at.
-    pub(super) fn stride(&self, space: &Space<'_>) -> Stride {
-        let deed = space.deed(&self.from, self.moves[self.begun - 1]);
-        Stride { deed, fates: self.choices.chosen(&space.lanes) }
+    pub(super) fn transition(&self, space: &Space<'_>) -> Transition {
+        let step = space.step(&self.from, self.moves[self.begun - 1]);
+        Transition { step, fates: self.choices.chosen(&space.link_models) }
     }
 }
 
 /// A panic in a handler, a check or the script is a failure like any other.
 #[inline]
-pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Stop::Failure))
+pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T, Abort>) -> Result<T, Abort> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Abort::Failure))
 }

@@ -1,14 +1,15 @@
 //! The search itself: breadth first, so that the first failure it meets is a shortest one.
 
-use super::Stop;
-use super::endless::QUIET;
+use super::ids::Transition;
 use super::intern::Id;
 use super::quiet::Findings;
 use super::space::Space;
+use super::spec::{Abort, ExploreProgress, Options};
 use super::states::States;
-use super::subject::Stride;
 use super::successors::{Successors, guarded};
-use super::{ExploreProgress, Options};
+
+/// In place of the successor of a quiet state.
+pub(super) const QUIET: Id = Id::MAX;
 
 /// Progress is shown, and an interrupt heard, each time that the search has gone over this many ids
 /// of states.
@@ -28,37 +29,37 @@ pub(super) struct Walk<'a> {
     pub(super) progress: ExploreProgress,
     pub(super) quiet_states: u64,
     /// The path to a failure, once there is one.
-    pub(super) failure: Vec<Stride>,
+    pub(super) failure: Vec<Transition>,
     options: &'a Options<'a>,
-    since_looking_up: usize,
+    since_check_in: usize,
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(space: Space<'a>, findings: Findings, options: &'a Options<'a>) -> Self {
+    pub(super) fn new(space: Space<'a>, options: &'a Options<'a>) -> Self {
         Self {
             states: States::new(space.width()),
             space,
             cursor: Successors::default(),
             parents: Vec::new(),
             onward: Vec::new(),
-            findings,
+            findings: Findings::default(),
             progress: ExploreProgress::default(),
             quiet_states: 0,
             failure: Vec::new(),
             options,
-            since_looking_up: 0,
+            since_check_in: 0,
         }
     }
 
     /// Visits every state, unless something stops it.
-    pub(super) fn run(&mut self) -> Result<(), Stop> {
+    pub(super) fn run(&mut self) -> Result<(), Abort> {
         self.cursor.state = guarded(|| self.space.first_state())?;
         self.visit(0)?;
         let mut level = 0..1;
         loop {
             for from in level.clone() {
                 match self.expand(from) {
-                    Err(Stop::Failure) => return self.fail(from, level.end),
+                    Err(Abort::Failure) => return self.fail(from, level.end),
                     expanded => self.onward.push(expanded?),
                 }
             }
@@ -72,7 +73,7 @@ impl<'a> Walk<'a> {
 
     /// Visits the successors of a state, and gives the latest, or [`QUIET`].
     #[inline]
-    fn expand(&mut self, from: Id) -> Result<Id, Stop> {
+    fn expand(&mut self, from: Id) -> Result<Id, Abort> {
         let mut latest = 0;
         self.cursor.of(self.states.get(from), &self.space);
         while let Some(goes_on) = self.cursor.next(&mut self.space) {
@@ -89,31 +90,31 @@ impl<'a> Walk<'a> {
 
     /// The id of the state that the cursor is at.
     #[inline]
-    fn visit(&mut self, parent: Id) -> Result<Id, Stop> {
-        self.look_up()?;
+    fn visit(&mut self, parent: Id) -> Result<Id, Abort> {
+        self.check_in()?;
         if let Some(known) = self.states.find_or_add(&self.cursor.state) {
             return Ok(known);
         }
         let id = self.parents.len();
         if id as u64 == self.options.most_states {
-            return Err(Stop::States);
+            return Err(Abort::States);
         }
         self.parents.push(parent);
         self.progress.states += 1;
         if id.is_multiple_of(WEIGHED_EVERY) && self.bytes() > self.options.most_bytes {
-            return Err(Stop::Memory);
+            return Err(Abort::Memory);
         }
         Ok(id as Id)
     }
 
     #[inline]
-    pub(super) fn look_up(&mut self) -> Result<(), Stop> {
-        self.since_looking_up += self.cursor.state.len();
-        if self.since_looking_up >= STRETCH {
-            self.since_looking_up = 0;
+    pub(super) fn check_in(&mut self) -> Result<(), Abort> {
+        self.since_check_in += self.cursor.state.len();
+        if self.since_check_in >= STRETCH {
+            self.since_check_in = 0;
             (self.options.progress)(self.progress);
             if self.options.interrupt.is_cancelled() {
-                return Err(Stop::Interrupted);
+                return Err(Abort::Interrupted);
             }
         }
         Ok(())
@@ -125,8 +126,8 @@ impl<'a> Walk<'a> {
 
     /// Notes the path to the failure that the cursor is at. Going quiet is no step, so a quiet
     /// state of the same level that fails is nearer, and takes its place.
-    fn fail(&mut self, from: Id, level_end: Id) -> Result<(), Stop> {
-        let mut last = (from, self.cursor.stride(&self.space));
+    fn fail(&mut self, from: Id, level_end: Id) -> Result<(), Abort> {
+        let mut last = (from, self.cursor.transition(&self.space));
         if !self.cursor.is_idle() {
             for other in from + 1..level_end {
                 self.cursor.of(self.states.get(other), &self.space);
@@ -134,11 +135,11 @@ impl<'a> Walk<'a> {
                     continue;
                 }
                 match self.expand(other) {
-                    Err(Stop::Failure) => {
-                        last = (other, self.cursor.stride(&self.space));
+                    Err(Abort::Failure) => {
+                        last = (other, self.cursor.transition(&self.space));
                         break;
                     }
-                    Err(untracked @ Stop::Untracked(_)) => return Err(untracked),
+                    Err(untracked @ Abort::Untracked(_)) => return Err(untracked),
                     Err(_) => break,
                     Ok(_) => {}
                 }
@@ -146,11 +147,11 @@ impl<'a> Walk<'a> {
         }
         self.failure = self.path_to(last.0);
         self.failure.push(last.1);
-        Err(Stop::Failure)
+        Err(Abort::Failure)
     }
 
     /// A shortest path from the first state. Only parents are kept, so each step is found again.
-    pub(super) fn path_to(&mut self, mut id: Id) -> Vec<Stride> {
+    pub(super) fn path_to(&mut self, mut id: Id) -> Vec<Transition> {
         let mut path = Vec::new();
         while id != 0 {
             let parent = self.parents[id as usize];
@@ -158,7 +159,7 @@ impl<'a> Walk<'a> {
             while self.cursor.next(&mut self.space).is_some()
                 && self.cursor.state != self.states.get(id)
             {}
-            path.push(self.cursor.stride(&self.space));
+            path.push(self.cursor.transition(&self.space));
             id = parent;
         }
         path.reverse();

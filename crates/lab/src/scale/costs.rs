@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use hustings_emulator::{End, Gap, Report, Untested};
 
 use super::{Cost, Problem, Row};
+use crate::erased::AnyRun;
 use crate::pool::Tally;
 use crate::rust;
-use crate::subject::AnyRun;
 
 #[derive(Clone, Default)]
 pub(super) struct Costs {

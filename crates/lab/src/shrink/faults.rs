@@ -151,7 +151,6 @@ fn move_up(fault: &mut Fault, by: Duration) {
 
 fn earlier_beginnings(begins: &Begins) -> Vec<Begins> {
     match begins {
-        Begins::AtOnce => Vec::new(),
         Begins::At(time) => [Begins::AtOnce]
             .into_iter()
             .chain(moments_before(*time).skip(1).map(Begins::At))
@@ -161,6 +160,7 @@ fn earlier_beginnings(begins: &Begins) -> Vec<Begins> {
                 [1, nth / 2, nth - 1].into_iter().filter(|count| (1..*nth).contains(count));
             counts.map(|nth| Begins::On { kind: kind.clone(), nth }).collect()
         }
+        _ => Vec::new(),
     }
 }
 
@@ -186,14 +186,8 @@ fn takes_chances(what: &What) -> bool {
 }
 
 pub(super) fn set_links(fault: &mut Fault, new: Links) {
-    match &mut fault.what {
-        What::Cut(links)
-        | What::Hold(links)
-        | What::Lose(_, links)
-        | What::Duplicate(_, links)
-        | What::Delay(_, links)
-        | What::Reorder(links) => *links = new,
-        What::Partition(_) | What::Crash(_) => {}
+    if let Some(links) = fault.what.links_mut() {
+        *links = new;
     }
 }
 

@@ -13,10 +13,10 @@ mod topology;
 use std::time::Duration;
 
 use hustings_emulator::{Report, Scenario};
+use search::{Case, Search, Tries};
 use tokio_util::sync::CancellationToken;
 
-use crate::subject::Subject;
-use search::{Case, Search, Tries};
+use crate::erased::AnyExperiment;
 
 /// What shrinking one failure may spend.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ impl Default for Budget {
 /// A failure to shrink.
 #[derive(Clone, Copy)]
 pub(crate) struct Task<'a> {
-    pub(crate) subject: &'a dyn Subject,
+    pub(crate) experiment: &'a dyn AnyExperiment,
     /// The scenario that was swept, whose chaos may find the failure anew at a smaller size.
     pub(crate) swept: &'a Scenario,
     pub(crate) failing: &'a Report,

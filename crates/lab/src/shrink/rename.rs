@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use hustings_emulator::{Fault, Links, Scenario, Starts, What};
 
-use super::faults::set_links;
-
 /// Renames every node that a scenario names. Several nodes may become one; a fault whose link then
 /// has only one end is dropped, and so is all that names a node which gets no name.
 pub(super) fn rename(scenario: &mut Scenario, name: &dyn Fn(&str) -> Option<String>) {
@@ -19,23 +17,13 @@ pub(super) fn rename(scenario: &mut Scenario, name: &dyn Fn(&str) -> Option<Stri
 }
 
 fn rename_fault(fault: &mut Fault, name: &dyn Fn(&str) -> Option<String>) -> Option<()> {
-    let ends = |a: &str, b: &str| name(a).zip(name(b)).filter(|(a, b)| a != b);
-    match fault.what.clone() {
-        What::Crash(node) => fault.what = What::Crash(name(&node)?),
-        What::Partition(nodes) => {
-            let side: BTreeSet<_> = nodes.iter().filter_map(|node| name(node)).collect();
-            side.first()?;
-            fault.what = What::Partition(side.into_iter().collect());
-        }
-        what => match what.links() {
-            Some(Links::Between(a, b)) => {
-                set_links(fault, ends(a, b).map(|(a, b)| Links::Between(a, b))?);
-            }
-            Some(Links::OneWay(a, b)) => {
-                set_links(fault, ends(a, b).map(|(a, b)| Links::OneWay(a, b))?);
-            }
-            _ => {}
-        },
+    if let What::Partition(nodes) = &mut fault.what {
+        let side: BTreeSet<_> = nodes.iter().filter_map(|node| name(node)).collect();
+        *nodes = side.into_iter().collect();
+        return nodes.first().map(drop);
     }
-    Some(())
+    fault.what.names_mut().into_iter().try_for_each(|node| name(node).map(|new| *node = new))?;
+    let is_loop =
+        matches!(fault.what.links(), Some(Links::Between(a, b) | Links::OneWay(a, b)) if a == b);
+    (!is_loop).then_some(())
 }

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use hustings_emulator::{End, Engine, Scenario, Setup};
 
 use super::Task;
-use crate::subject::{AnyRun, Runner};
+use crate::erased::{AnyRun, Runner};
 
 /// A scenario is judged hopeless by this many runs without faults.
 const CALM_SEEDS: u64 = 8;
@@ -54,9 +54,9 @@ impl<'a> Search<'a> {
             return None;
         }
         let failing = &task.failing.scenario;
-        let run = task.subject.plan(failing).ok()?.run(failing.seed, Engine::Direct).ok()?;
+        let run = task.experiment.plan(failing).ok()?.run(failing.seed, Engine::Direct).ok()?;
         let original = Case { events: task.events, ..Case::of(&*run) };
-        search.stays_in_model = original.setup.standing.outside.is_empty();
+        search.stays_in_model = original.setup.conformance.outside.is_empty();
         Some((search, original))
     }
 
@@ -104,7 +104,7 @@ impl<'a> Search<'a> {
         tries: Tries,
         is_better: &dyn Fn(&Case) -> bool,
     ) -> Option<Case> {
-        let plan = self.task.subject.plan(scenario).ok()?;
+        let plan = self.task.experiment.plan(scenario).ok()?;
         let mut runner = Runner::new(&*plan, Engine::Direct);
         // No one question may use up the budget.
         let share = self.task.budget.events / if tries == Tries::Many { 48 } else { 512 };
@@ -134,7 +134,7 @@ impl<'a> Search<'a> {
     /// start, fails for a reason of its own and says nothing about the failure at hand.
     fn is_hopeless(&self, scenario: &Scenario) -> bool {
         let calm = Scenario { faults: Vec::new(), ..scenario.clone() };
-        let Ok(plan) = self.task.subject.plan(&calm) else { return false };
+        let Ok(plan) = self.task.experiment.plan(&calm) else { return false };
         let mut runner = Runner::new(&*plan, Engine::Direct);
         (0..CALM_SEEDS).all(|seed| runner.begin(seed).is_ok_and(|run| self.fails(run)))
     }
@@ -150,19 +150,20 @@ impl<'a> Search<'a> {
     }
 
     fn fails(&self, run: &mut (dyn AnyRun + 'static)) -> bool {
-        let Setup { network, standing, .. } = run.setup();
+        let Setup { network, conformance, .. } = run.setup();
         self.runs.update(|runs| runs + 1);
         self.spend((network.node_count() + network.topology().links().len()) as u64);
-        if self.stays_in_model && !standing.outside.is_empty() {
+        if self.stays_in_model && !conformance.outside.is_empty() {
             return false;
         }
         // A run much longer than the original is no gain, and may never end.
         let longest = self.task.events.saturating_mul(2).min(self.task.budget.events);
         let end = run.complete(|events| events > longest || self.task.interrupt.is_cancelled());
         self.spend(run.events());
+        let (checks, panic) = run.failures();
         matches!(end, Ok(Some(End::Failed)))
-            && run.failed_checks().contains(&self.task.check)
-            && run.panic() == self.task.failing.panic.as_deref()
+            && checks.contains(&self.task.check)
+            && panic == self.task.failing.panic.as_deref()
     }
 }
 

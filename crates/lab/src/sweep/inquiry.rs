@@ -10,9 +10,9 @@ use super::failure::Failure;
 use super::files;
 use super::replay::{Repeat, Replay};
 use super::tally::Finding;
+use crate::erased::{AnyExperiment, AnyRun};
 use crate::rust;
 use crate::shrink::{Budget, Task, shrink};
-use crate::subject::{AnyRun, Subject};
 
 /// A run that never ends is run again for its last events only if it is no longer than this.
 const LONGEST_RETOLD: u64 = 10_000_000;
@@ -27,7 +27,7 @@ const UNSTARTED: [&str; 2] = [
 
 /// What it takes to look into a finding. Nothing that goes wrong here may lose the finding.
 pub(super) struct Inquiry<'a> {
-    pub(super) subject: &'a dyn Subject,
+    pub(super) experiment: &'a dyn AnyExperiment,
     pub(super) swept: &'a Scenario,
     pub(super) budget: Budget,
     pub(super) out: Option<&'a Path>,
@@ -52,7 +52,7 @@ impl Inquiry<'_> {
         };
         if failure.repeat == Repeat::Untried && failure.original.engine != Engine::Live {
             let is_same = |run: &dyn AnyRun| {
-                run.events() == events && run.failed_checks().contains(&&*failure.check)
+                run.events() == events && run.failures().0.contains(&&*failure.check)
             };
             match self.replay(&failure.original.scenario, |it| it.compare(events, &is_same)) {
                 Ok(repeat) => failure.repeat = repeat,
@@ -85,9 +85,9 @@ impl Inquiry<'_> {
 
     /// Gives the number of events of the smallest run.
     fn shrink(&self, failure: &mut Failure, events: u64) -> u64 {
-        let Self { subject, swept, budget, interrupt, .. } = *self;
+        let Self { experiment, swept, budget, interrupt, .. } = *self;
         let (failing, check) = (&failure.original, &failure.check);
-        let shrunk = shrink(Task { subject, swept, failing, check, events, budget, interrupt });
+        let shrunk = shrink(Task { experiment, swept, failing, check, events, budget, interrupt });
         failure.shrink_runs = shrunk.runs;
         if self.interrupt.is_cancelled() {
             failure.notes.push("shrinking was interrupted".to_owned());
@@ -136,7 +136,7 @@ impl Inquiry<'_> {
     }
 
     fn begin(&self, scenario: &Scenario) -> Result<Box<dyn AnyRun>> {
-        self.subject.plan(scenario)?.run(scenario.seed, Engine::Direct)
+        self.experiment.plan(scenario)?.run(scenario.seed, Engine::Direct)
     }
 
     fn replay<T>(&self, scenario: &Scenario, ask: impl FnOnce(Replay<'_>) -> T) -> T {

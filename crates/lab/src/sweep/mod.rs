@@ -11,19 +11,18 @@ mod tally;
 use std::path::PathBuf;
 
 use derive_where::derive_where;
+pub use failure::Failure;
 use hustings_emulator::{Engine, Experiment, Result, Scenario};
 use hustings_protocol::Protocol;
-use tokio_util::sync::CancellationToken;
-
-pub use failure::Failure;
+use inquiry::Inquiry;
 pub use replay::Repeat;
 pub use report::{Count, SweepReport};
+use tally::Counts;
+use tokio_util::sync::CancellationToken;
 
+use crate::erased::AnyExperiment;
 use crate::pool::{Pool, Seeds};
 use crate::shrink::Budget;
-use crate::subject::Subject;
-use inquiry::Inquiry;
-use tally::Counts;
 
 /// Runs a scenario with `runs` seeds from its own, on every core, and fails unless all of
 /// them pass.
@@ -64,7 +63,7 @@ pub fn sweep<P: Protocol>(
 #[derive_where(Debug)]
 #[must_use = "a sweep does nothing until it is run"]
 pub struct Sweep<'a> {
-    subject: &'a dyn Subject,
+    experiment: &'a dyn AnyExperiment,
     scenario: Scenario,
     runs: u64,
     shard: (u64, u64),
@@ -92,7 +91,7 @@ impl<'a> Sweep<'a> {
     /// A sweep of `runs` seeds, from the scenario's own.
     pub fn new<P: Protocol>(experiment: &'a Experiment<P>, scenario: &Scenario, runs: u64) -> Self {
         Self {
-            subject: experiment,
+            experiment: experiment,
             scenario: scenario.clone(),
             runs,
             shard: (1, 1),
@@ -170,7 +169,7 @@ impl<'a> Sweep<'a> {
     pub fn report(&self) -> Result<SweepReport> {
         let seeds = Seeds::new(self.scenario.seed, self.runs)?.shard(self.shard.0, self.shard.1)?;
         self.out.as_deref().map(files::check_folder).transpose()?;
-        let plan = self.subject.plan(&self.scenario)?;
+        let plan = self.experiment.plan(&self.scenario)?;
         (self.progress)(Progress::Begin(seeds.count));
         let blank = Counts::new(&*plan, seeds, self.keeps_going, &self.pool.interrupt);
         let ran = |runs| (self.progress)(Progress::Ran(runs));
@@ -184,7 +183,7 @@ impl<'a> Sweep<'a> {
         let mut report = counts.report(&*plan, seeds, self.pool.engine, self.is_strict);
         report.interrupted = is_interrupted && report.runs < seeds.count;
         let inquiry = Inquiry {
-            subject: self.subject,
+            experiment: self.experiment,
             swept: plan.scenario(),
             budget: self.budget,
             out: self.out.as_deref(),

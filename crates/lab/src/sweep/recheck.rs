@@ -4,11 +4,11 @@
 //! it could not be replayed. So a few of the passing seeds are run twice more, with a hash of all
 //! that happens.
 
-use hustings_emulator::{Engine, Pause, Result};
+use hustings_emulator::{Engine, Result, Stop};
 use tokio_util::sync::CancellationToken;
 
 use super::replay::{Repeat, Replay};
-use crate::subject::Runner;
+use crate::erased::Runner;
 
 /// The name under which a difference is reported.
 pub(super) const DETERMINISM: &str = "one seed gives one run";
@@ -31,7 +31,7 @@ pub(super) fn recheck(
     let mut digest = || {
         let run = runner.begin(seed)?;
         run.keep_digest();
-        while run.step(FIRST_EVENTS) == Pause::Stepped && is_whole && !interrupt.is_cancelled() {}
+        while run.step(FIRST_EVENTS) == Stop::Stepped && is_whole && !interrupt.is_cancelled() {}
         Ok::<_, hustings_emulator::Error>((run.digest(), run.events()))
     };
     let (one, other) = (digest()?, digest()?);
@@ -39,7 +39,7 @@ pub(super) fn recheck(
         return Ok(None);
     }
     // A hash also differs where only a set was written in another order. The traces tell.
-    let replay = Replay { begin: &|| runner.plan().run(seed, Engine::Direct), interrupt };
+    let replay = Replay { begin: &|| runner.plan.run(seed, Engine::Direct), interrupt };
     let repeat = replay.compare(one.1, &|_| true)?;
     Ok(matches!(repeat, Repeat::Differs { .. }).then_some(repeat))
 }

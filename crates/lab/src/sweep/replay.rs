@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use hustings_emulator::{End, Pause, Report, Result, counted};
+use hustings_emulator::{End, Report, Result, Stop, counted};
 use serde::Serialize;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::subject::{AnyRun, SLICE};
+use crate::erased::{AnyRun, SLICE};
 
 /// How many pairs of replays may look for a difference that shows only now and then.
 const REPLAYS: u64 = 8;
@@ -189,9 +189,9 @@ impl Side {
             } else if self.end.is_some() {
                 return Ok(None);
             } else {
-                let pause = self.run.step(SLICE);
-                if pause != Pause::Stepped || self.run.events() > events {
-                    self.end = Some(self.run.finish(pause)?);
+                let stop = self.run.step(SLICE);
+                if stop != Stop::Stepped || self.run.events() > events {
+                    self.end = Some(self.run.finish(stop)?);
                 }
             }
         }

@@ -2,14 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use hustings_emulator::{End, Engine, Gap, Report, Result, Untested};
+use hustings_emulator::{CheckInfo, End, Engine, Gap, Judgement, Origin, Report, Result, Untested};
 use tokio_util::sync::CancellationToken;
 
 use super::recheck::{DETERMINISM, recheck};
 use super::replay::Repeat;
 use super::report::{Count, SweepReport};
+use crate::erased::{AnyPlan, AnyRun, Runner};
 use crate::pool::{Seeds, Tally};
-use crate::subject::{AnyPlan, AnyRun, Runner};
 
 /// A run that did not pass.
 #[derive(Clone)]
@@ -47,7 +47,7 @@ pub(super) struct Counts {
 struct Coverage {
     /// `None` before the first run.
     untested: Option<Untested>,
-    unjudged: Vec<(String, u64)>,
+    judged: Vec<u64>,
     sometimes: Vec<u64>,
     /// For each of the scenario's own faults.
     hits: Vec<u64>,
@@ -64,8 +64,8 @@ impl Counts {
     ) -> Self {
         let coverage = Coverage {
             untested: None,
-            unjudged: plan.check_names().into_iter().map(|name| (name.to_owned(), 0)).collect(),
-            sometimes: vec![0; plan.sometimes_names().len()],
+            judged: vec![0; plan.judged().len()],
+            sometimes: vec![0; plan.sometimes().len()],
             hits: vec![0; plan.scenario().faults.len()],
             chaos_hits: 0,
             outside_model: 0,
@@ -125,9 +125,10 @@ impl Counts {
             ..SweepReport::default()
         };
         if let Some(coverage) = self.coverage.as_ref().filter(|_| self.runs > 0) {
-            let judged = coverage.unjudged.iter().map(|(_, unjudged)| self.runs - unjudged);
-            report.judged = Count::each(plan.check_names(), judged);
-            report.sometimes = Count::each(plan.sometimes_names(), coverage.sometimes.clone());
+            let name = |check: &CheckInfo| check.name.clone();
+            report.judged = Count::each(plan.judged().iter().map(name), coverage.judged.clone());
+            report.sometimes =
+                Count::each(plan.sometimes().iter().map(name), coverage.sometimes.clone());
             report.faults = Count::each(&scenario.faults, coverage.hits.clone());
             report.chaos_hit = scenario.chaos.then_some(coverage.chaos_hits);
             report.outside_model = coverage.outside_model;
@@ -164,7 +165,7 @@ impl Counts {
 impl Tally for Counts {
     fn note(&mut self, run: &dyn AnyRun, end: End) -> ControlFlow<()> {
         self.runs += 1;
-        self.coverage.iter_mut().for_each(|coverage| coverage.note(run, end));
+        self.coverage.iter_mut().for_each(|coverage| coverage.note(run));
         let finding = || Finding::of(run, end);
         match end {
             End::Limit => {
@@ -173,9 +174,8 @@ impl Tally for Counts {
             }
             End::Failed => {
                 self.failed += 1;
-                for check in run.failed_checks() {
-                    self.keep_if_first(check, run.panic(), finding);
-                }
+                let (checks, panic) = run.failures();
+                checks.iter().for_each(|check| self.keep_if_first(check, panic, finding));
             }
             _ => {
                 self.idle += u64::from(end == End::Idle);
@@ -199,34 +199,24 @@ impl Tally for Counts {
 }
 
 impl Coverage {
-    fn note(&mut self, run: &dyn AnyRun, end: End) {
-        add(&mut self.sometimes, run.sometimes_met().iter().map(|&is_met| is_met.into()));
+    fn note(&mut self, run: &dyn AnyRun) {
+        let checker = run.checker();
+        let is_judged = |it: &Judgement| !matches!(it, Judgement::NotJudged(_));
+        add(&mut self.judged, checker.judgements.iter().map(|it| is_judged(it).into()));
+        add(&mut self.sometimes, checker.met.iter().map(|&is_met| is_met.into()));
         if !self.untested.as_ref().is_some_and(Untested::is_empty) {
             self.untested = Untested::by_both(self.untested.take(), Some(run.untested()));
         }
-        let setup = run.setup();
-        if setup.faults.is_empty() && end.is_pass() {
-            return;
-        }
-        self.outside_model += u64::from(!run.standing().outside.is_empty());
-        for (check, unjudged) in &mut self.unjudged {
-            *unjudged += u64::from(!run.is_judged(check));
-        }
-        // After the scenario's faults come those of chaos, and then those of a script.
-        let mut has_chaos_hit = false;
-        run.each_hit(&mut |place| match self.hits.get_mut(place) {
-            Some(hits) => *hits += 1,
-            None => {
-                has_chaos_hit |= setup.faults.get(place).is_some_and(|fault| !fault.from_topology)
-            }
-        });
-        self.chaos_hits += u64::from(has_chaos_hit);
+        self.outside_model += u64::from(!checker.conformance.outside.is_empty());
+        add(&mut self.hits, (0..).map(|fault| run.has_hit(fault).into()));
+        let mut faults = run.setup().faults.iter().enumerate();
+        self.chaos_hits +=
+            u64::from(faults.any(|(at, it)| it.origin == Origin::Chaos && run.has_hit(at)));
     }
 
     fn merge(mut self, other: Self) -> Self {
         self.untested = Untested::by_both(self.untested, other.untested);
-        let unjudged = self.unjudged.iter_mut().map(|(_, count)| count);
-        add(unjudged, other.unjudged.iter().map(|&(_, count)| count));
+        add(&mut self.judged, other.judged.into_iter());
         add(&mut self.sometimes, other.sometimes.iter().copied());
         add(&mut self.hits, other.hits.iter().copied());
         self.chaos_hits += other.chaos_hits;

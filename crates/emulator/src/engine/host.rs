@@ -1,0 +1,68 @@
+//! The way into a live run from outside its handlers.
+
+use std::sync::Arc;
+
+use derive_where::derive_where;
+use hustings_protocol::{Context, Protocol};
+use hustings_topology::NodeIndex;
+use hustings_trace::Check;
+use tokio::runtime::Handle;
+
+use super::dispatcher::Shared;
+use super::live::{Hub, Live, lock};
+use crate::network::Network;
+use crate::simulation::Halt;
+
+/// How a [`Host`](crate::Host) reaches its run, from any task and without stopping it.
+#[derive_where(Clone, Debug)]
+#[derive_where(skip_inner(Debug))]
+pub struct HostHandle<P: Protocol> {
+    hub: Arc<Hub<P>>,
+    runtime: Handle,
+    network: Arc<Network>,
+}
+
+impl<P: Protocol> HostHandle<P> {
+    pub(crate) fn new(live: &Live<P>, network: &Network) -> Self {
+        let runtime = live.runtime.as_ref().expect("the engine is running").handle().clone();
+        Self { hub: live.hub.clone(), runtime, network: Arc::new(network.clone()) }
+    }
+
+    /// The engine's runtime, for the host's own tasks. It outlives the host.
+    pub fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
+    /// Carries out the effects that `act` asks for, as if the node's handler had. This waits while
+    /// the run is stopped, and does nothing if the node is crashed.
+    pub async fn act(&self, node: NodeIndex, act: impl FnOnce(&mut Context<P>)) {
+        let mut act = Some(act);
+        while act.is_some() {
+            let resumed = self.hub.resumed.notified();
+            self.hub.with(|dispatcher| {
+                // A fault that is due begins first.
+                dispatcher.dispatch();
+                let Some(simulation) = dispatcher.running() else { return };
+                let mut cx = Context::new(self.network.id(node), self.network.degree(node));
+                act.take().into_iter().for_each(|act| simulation.act(node, &mut cx, act));
+                dispatcher.dispatch();
+            });
+            if act.is_some() {
+                resumed.await;
+            }
+        }
+    }
+
+    /// Fails the run, as a check with this name would. The first failure stands.
+    pub fn fail(&self, node: NodeIndex, check: &'static str, why: String) {
+        let node = Some(self.network.name(node).into_owned());
+        let check = Check { name: check.to_owned(), holds: Some(false), why: Some(why), node };
+        self.hub.with(|dispatcher| {
+            match dispatcher.running() {
+                Some(simulation) => simulation.control.halt(Halt::Failed(check)),
+                None => _ = lock(&self.hub.failure).get_or_insert(check),
+            }
+            dispatcher.dispatch();
+        });
+    }
+}

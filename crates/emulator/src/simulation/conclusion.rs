@@ -1,0 +1,278 @@
+//! The end of a run: how it is judged, what it left untested, and its report.
+
+use hustings_kernel::fault::Impairment;
+use hustings_kernel::kernel::Counts;
+use hustings_kernel::wiring::Link;
+use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
+use hustings_trace::{Check, Event};
+use serde_json::json;
+
+use super::Simulation;
+use super::checker::Judgement;
+use super::control::{Halt, Stop};
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::experiment::{CheckInfo, FinalState, Outcome};
+use crate::fault::Origin;
+use crate::network::Network;
+use crate::panic::catch;
+use crate::report::{End, FaultReport, Gap, Inputs, Messages, Report, Untested};
+use crate::scenario::Latency;
+use crate::time::show_duration;
+
+/// A report lists this many lossy links of a topology, and gives more than that as one line.
+const LISTED_LOSSES: usize = 20;
+
+/// Judges the run where it has stopped, and ends its trace.
+pub(crate) fn finish<P: Protocol>(run: &mut Simulation<P>, stop: Stop) -> Result<End> {
+    if stop == Stop::Stepped {
+        run.control.halt(Halt::Limit("it was interrupted before its end".to_owned()));
+    }
+    run.control.acting = None;
+    run.checker.excuse(run.plan.checks(), &run.setup, &run.kernel.injector, |_| true);
+    if is_whole(run) {
+        run.guarded(judge);
+    }
+    let Counts { starts, inputs, sent, .. } = run.kernel.counts;
+    let is_idle = starts + inputs + sent == 0
+        && !run.checker.has_seen_output
+        && !run.plan.experiment().is_hosted();
+    for judgement in
+        run.checker.judgements.iter_mut().filter(|it| is_idle && **it == Judgement::Holds)
+    {
+        *judgement = Judgement::NotJudged("no node handled anything".into());
+    }
+    let unwritten = run.observers.recorder.as_mut().and_then(|recorder| recorder.error.take());
+    run.control.halt(unwritten.map_or(Halt::Finished, |error| Halt::Broken(Some(error))));
+    run.control.take_error().map_or(Ok(()), Err)?;
+    let end = match run.control.halted() {
+        Some(Halt::Limit(_)) => End::Limit,
+        _ if failed_checks(run).next().is_some() => End::Failed,
+        _ if is_idle => End::Idle,
+        _ if stop == Stop::Quiet => End::Quiet,
+        _ => End::Until,
+    };
+    if let Some(mut recorder) = run.observers.recorder.take() {
+        let time = if stop == Stop::Quiet { run.observers.last_event } else { run.now() };
+        let event = Event::End { end: end.as_str().into(), checks: checks(run) };
+        recorder.tracer.write_event(time, event)?;
+        run.observers.recorder.insert(recorder).tracer.flush()?;
+    }
+    Ok(end)
+}
+
+/// After a panic the nodes may be in any state, and a stuck handler keeps its node. Then nothing
+/// more is asked of them.
+fn is_whole<P: Protocol>(run: &Simulation<P>) -> bool {
+    panic(run).is_none() && run.nodes.iter().all(Option::is_some)
+}
+
+fn judge<P: Protocol>(run: &mut Simulation<P>) {
+    let (checks, outcome) = (run.plan.checks(), Outcome::new(run));
+    let met = checks.met(&outcome).collect();
+    let is_at_end = run.control.halted().is_none();
+    let verdicts = is_at_end.then(|| checks.judge_end(&outcome, &run.checker.conformance));
+    for (at, verdict) in verdicts.into_iter().flatten().collect::<Vec<_>>() {
+        run.checker.judgements[at] =
+            verdict.map_or_else(|why| Judgement::Fails(why, None), |()| Judgement::Holds);
+    }
+    run.checker.met = met;
+}
+
+pub(crate) fn panic<P: Protocol>(run: &Simulation<P>) -> Option<&str> {
+    if let Some(Halt::Panicked(_, identity)) = run.control.halted() { Some(identity) } else { None }
+}
+
+/// The failure that is none of the experiment's own checks.
+fn other_failure<P: Protocol>(run: &Simulation<P>) -> Option<&Check> {
+    match run.control.halted()? {
+        Halt::Failed(check) | Halt::Panicked(check, _) => Some(check),
+        _ => None,
+    }
+}
+
+fn judged<P: Protocol>(run: &Simulation<P>) -> impl Iterator<Item = (&CheckInfo, &Judgement)> {
+    run.plan.checks().judged.iter().zip(&run.checker.judgements)
+}
+
+pub(crate) fn failed_checks<P: Protocol>(run: &Simulation<P>) -> impl Iterator<Item = &str> {
+    let failed = judged(run).filter(|(_, judgement)| matches!(judgement, Judgement::Fails(..)));
+    failed.map(|(check, _)| &*check.name).chain(other_failure(run).map(|check| &*check.name))
+}
+
+fn checks<P: Protocol>(run: &Simulation<P>) -> Vec<Check> {
+    let own = judged(run).map(|(CheckInfo { name, .. }, judgement)| {
+        let check = |holds, why| Check { name: name.clone(), holds, why, node: None };
+        match judgement {
+            Judgement::Holds => check(Some(true), None),
+            Judgement::NotJudged(why) => check(None, Some(why.to_string())),
+            Judgement::Fails(why, node) => run.failed_check(name, why.clone(), *node),
+        }
+    });
+    own.chain(other_failure(run).cloned()).collect()
+}
+
+pub(crate) fn untested<P: Protocol>(run: &Simulation<P>) -> Untested {
+    let (scenario, setup, mut untested) = (run.plan.scenario(), &run.setup, Untested::default());
+    let holds = judged(run).map(|(check, it)| (check, !matches!(it, Judgement::NotJudged(_))));
+    untested.add_checks(holds, run.checker.has_seen_output);
+    let faults = setup.faults.iter().zip(run.kernel.injector.statuses());
+    for (place, (placed, status)) in faults.clone().enumerate().filter(|(_, (_, it))| it.hits == 0)
+    {
+        if matches!(placed.origin, Origin::Scenario | Origin::Injected) {
+            untested.add(
+                if status.has_begun { Gap::HitNothing } else { Gap::NeverBegan },
+                place,
+                &placed.fault,
+            );
+        }
+    }
+    if scenario.chaos
+        && !faults.clone().any(|(it, status)| it.origin == Origin::Chaos && status.hits > 0)
+    {
+        untested.add(Gap::ChaosHitNothing, 0, "");
+    }
+    let scale = setup.model.as_ref().and_then(|model| model.time_scale).filter(|_| scenario.chaos);
+    if let Some(scale) =
+        scale.filter(|&scale| scenario.until.is_some_and(|until| scale > until / 2))
+    {
+        untested.add(Gap::ChaosCutShort, 0, show_duration(scale));
+    }
+    for &(node, _) in &setup.starts {
+        if matches!(run.nodes.get(node.index()), Some(Some(it)) if !it.has_started) {
+            untested.add(Gap::StartNeverCame, node.index(), setup.network.describe(node));
+        }
+    }
+    let inputs = scenario.inputs.iter().enumerate();
+    for (place, input) in inputs.filter(|&(place, _)| !run.observers.handled_inputs[place]) {
+        untested.add(Gap::InputNeverCame, place, input);
+    }
+    untested
+}
+
+pub(crate) fn messages<P: Protocol>(run: &Simulation<P>) -> Messages {
+    let Counts { sent, duplicated, delivered, dropped, .. } = run.kernel.counts;
+    let (held, by_kind) = (run.kernel.queues.held() as u64, run.observers.kinds.by_kind());
+    let in_flight = sent + duplicated - delivered - dropped - held;
+    Messages { sent, duplicated, delivered, dropped, held, in_flight, by_kind }
+}
+
+/// The report of a run that has finished with this end.
+pub(crate) fn report<P: Protocol>(run: &Simulation<P>, engine: Engine, end: End) -> Report {
+    let (experiment, network) = (run.plan.experiment(), &run.setup.network);
+    let (scenario, counts) = (run.plan.scenario_of(&run.setup), run.kernel.counts);
+    let recorder = run.observers.recorder.as_ref().filter(|_| !end.is_pass());
+    let is_geo = run.setup.latency == Some(Latency::Geo);
+    Report {
+        protocol: experiment.about.name.clone(),
+        engine,
+        seed: network.seed(),
+        nodes: network.node_count(),
+        links: network.topology().links().len(),
+        end,
+        time_us: run.observers.last_event,
+        depth: run.kernel.depth(),
+        messages: messages(run),
+        inputs: Inputs { handled: counts.inputs, missed: counts.missed_inputs },
+        result: ask(run, experiment.result.as_deref(), end).unwrap_or_else(|| json!({})),
+        headline: ask(run, experiment.headline.as_deref(), end),
+        faults: fault_reports(run),
+        checks: checks(run),
+        outside_model: run.checker.conformance.outside.clone(),
+        untested: untested(run).lines(),
+        panic: panic(run).map(str::to_owned),
+        limit: if let Some(Halt::Limit(it)) = run.control.halted() {
+            Some(it.clone())
+        } else {
+            None
+        },
+        note: is_geo.then(|| network.topology().geo_note()).flatten(),
+        last_events: recorder.map(|it| it.last_events(&run.setup)).unwrap_or_default(),
+        replay: match engine {
+            _ if experiment.is_hosted() => {
+                "outside programs do not replay; --trace records a run".into()
+            }
+            Engine::Live => {
+                "a live run does not replay; try its scenario on the virtual clock".into()
+            }
+            _ => {
+                format!("the same code with the same seed gives the same run: {}", scenario.flags())
+            }
+        },
+        scenario,
+    }
+}
+
+/// Asks the experiment about the outcome. It may take for granted what only a pass gives, such as a
+/// leader, and then its panic must not take the place of the failure's report.
+fn ask<P: Protocol, T>(
+    run: &Simulation<P>,
+    question: Option<&(impl Fn(&Outcome<'_, P>) -> T + ?Sized)>,
+    end: End,
+) -> Option<T> {
+    let question = question.filter(|_| is_whole(run))?;
+    let answer = || question(&Outcome::new(run));
+    if end.is_pass() { Some(answer()) } else { catch(answer).ok() }
+}
+
+fn fault_reports<P: Protocol>(run: &Simulation<P>) -> Vec<FaultReport> {
+    let faults = run.setup.faults.iter().zip(run.kernel.injector.statuses());
+    let losses = faults.clone().filter(|(placed, _)| placed.origin == Origin::Topology);
+    let count = losses.clone().count();
+    let summed = (count > LISTED_LOSSES).then(|| FaultReport {
+        fault: format!("the {count} losses that the topology gives its links"),
+        hit: losses.map(|(_, status)| status.hits).sum(),
+    });
+    let listed = faults.filter(|(it, _)| count <= LISTED_LOSSES || it.origin != Origin::Topology);
+    listed
+        .map(|(it, status)| FaultReport { fault: it.fault.to_string(), hit: status.hits })
+        .chain(summed)
+        .collect()
+}
+
+impl<P: Protocol> FinalState<P> for Simulation<P> {
+    fn network(&self) -> &Network {
+        &self.setup.network
+    }
+
+    fn node(&self, node: NodeIndex) -> &P {
+        &self.nodes[node.index()].as_ref().expect("a handler is stuck, and has the nodes").state
+    }
+
+    fn last_output(&self, node: NodeIndex) -> Option<&P::Output> {
+        self.observers.last_outputs[node.index()].as_ref()
+    }
+
+    fn was_started(&self, node: NodeIndex) -> bool {
+        self.kernel.was_started(node)
+    }
+
+    fn is_crashed(&self, node: NodeIndex) -> bool {
+        self.kernel.is_down(node)
+    }
+
+    fn is_blocked(&self, link: Link) -> bool {
+        self.kernel.injector.is_on_link(link, Impairment::blocks)
+    }
+
+    fn inputs(&self) -> u64 {
+        self.kernel.counts.inputs
+    }
+
+    fn missed_inputs(&self) -> u64 {
+        self.kernel.counts.missed_inputs
+    }
+
+    fn had_faults(&self) -> bool {
+        self.kernel.injector.statuses().iter().any(|status| status.has_begun)
+    }
+
+    fn sent(&self) -> Option<u64> {
+        Some(self.kernel.counts.sent)
+    }
+
+    fn is_marked(&self, path: &str) -> bool {
+        self.checker.marks.contains(&path)
+    }
+}

@@ -1,0 +1,308 @@
+//! A protocol's nodes on the kernel: what wakes a node becomes an event for its handler, and the
+//! handler's effects go back to the kernel, the checks and the script.
+//!
+//! An engine repeats three steps: [`pop`](Simulation::pop) what is due, have its node handle that,
+//! and [`apply`](Simulation::apply) the effects. When nothing pops, it asks [`next::between_batches`].
+
+mod checker;
+pub(crate) mod conclusion;
+mod control;
+pub(crate) mod next;
+mod node;
+
+use std::hint::cold_path;
+use std::time::Duration;
+
+pub use checker::{Checker, Judgement};
+use control::Control;
+pub(crate) use control::Halt;
+pub use control::{Goal, Stop};
+use hustings_kernel::event::{Due, Packet, Wakeup};
+use hustings_kernel::fault::FaultId;
+use hustings_kernel::kernel::Kernel;
+use hustings_kernel::prefetch::Prefetcher;
+use hustings_kernel::queue::Queues;
+use hustings_kernel::schedule::Schedule;
+use hustings_kernel::time::{Micros, micros};
+use hustings_protocol::{Context, Effect, Event, Port, Protocol};
+use hustings_topology::NodeIndex;
+use hustings_trace::Check;
+pub(crate) use node::Node;
+
+use crate::error::Result;
+use crate::experiment::{Action, Cue, Observed, Script};
+use crate::fault::{Begins, Fault, Origin};
+use crate::observe::{Observers, Values};
+use crate::panic::{self, Panic};
+use crate::plan::Plan;
+use crate::setup::Setup;
+use crate::time::show_micros;
+
+/// All the state of one run.
+pub(crate) struct Simulation<P: Protocol> {
+    pub(crate) plan: Plan<P>,
+    pub(crate) setup: Setup,
+    pub(crate) kernel: Kernel<Values<P>>,
+    /// A node is missing while its task has it.
+    pub(crate) nodes: Vec<Option<Node<P>>>,
+    pub(crate) control: Control,
+    pub(crate) checker: Checker,
+    pub(crate) observers: Observers<P>,
+    script: Option<Script<P>>,
+    prefetcher: Prefetcher,
+    /// Whether anything has happened, after which a trace would lack its beginning.
+    pub(crate) has_begun: bool,
+}
+
+impl<P: Protocol> Simulation<P> {
+    /// Builds the nodes, and schedules the scenario's faults, starts and inputs.
+    pub(crate) fn new(
+        plan: Plan<P>,
+        setup: Setup,
+        schedule: Schedule<Due<Values<P>>>,
+        queues: Queues<Packet<P::Message>>,
+    ) -> Box<Self> {
+        panic::note_locations();
+        let network = &setup.network;
+        let mut kernel =
+            Kernel::new(network.wiring.clone(), network.latencies.clone(), schedule, queues);
+        setup.faults.iter().for_each(|placed| _ = kernel.add_fault(placed.for_kernel(0)));
+        setup
+            .starts
+            .iter()
+            .for_each(|&(node, time)| kernel.wake_at(micros(time), Due::Start(node)));
+        for (place, (&(node, time), input)) in setup.inputs.iter().zip(plan.inputs()).enumerate() {
+            kernel.wake_at(micros(time), Due::Input(node, Box::new((input.clone(), Some(place)))));
+        }
+        let mut simulation = Box::new(Self {
+            nodes: Vec::with_capacity(network.node_count()),
+            control: Control::new(plan.scenario().max_events, network),
+            checker: Checker::new(plan.checks()),
+            observers: Observers::new(&setup),
+            script: plan.script(),
+            prefetcher: Prefetcher::default(),
+            has_begun: false,
+            kernel,
+            setup,
+            plan,
+        });
+        simulation.guarded(
+            |Self { plan, setup: Setup { network, .. }, nodes, control, .. }| {
+                for node in network.nodes() {
+                    control.acting = Some(node);
+                    nodes.push(Some(Node::new(
+                        plan.experiment().build_node(network, node),
+                        node,
+                        network,
+                    )));
+                }
+            },
+        );
+        simulation
+    }
+
+    #[inline(always)]
+    pub(crate) fn now(&self) -> Micros {
+        self.kernel.schedule.now()
+    }
+
+    /// Takes the next thing that is due in this batch.
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Option<Due<Values<P>>> {
+        let schedule = &mut self.kernel.schedule;
+        let due = schedule.pop(self.control.batch(schedule.waiting())?)?;
+        self.control.events += 1;
+        Some(due)
+    }
+
+    /// A whole turn of a node that no task has.
+    #[inline(always)]
+    pub(crate) fn turn(&mut self, due: Due<Values<P>>, cx: &mut Context<P>) {
+        let node = due.node();
+        self.control.acting = Some(node);
+        let wakeup = self.kernel.admit(due, &mut self.observers.of(&self.setup));
+        let Some(event) = wakeup.map(|wakeup| self.event(wakeup)) else { return };
+        let span = self.observers.span(node, &self.setup);
+        self.nodes[node.index()].as_mut().expect("no task has the node").handle(event, cx, span);
+        self.apply(node, cx);
+    }
+
+    #[inline(always)]
+    pub(crate) fn event(&mut self, wakeup: Wakeup<Values<P>>) -> Event<P> {
+        match wakeup {
+            Wakeup::Packet(port, message) => Event::Message(Port(port), message),
+            Wakeup::Timer(timer) => Event::Timer(timer),
+            Wakeup::Start => Event::Start,
+            Wakeup::Input((input, place)) => {
+                place.into_iter().for_each(|place| self.observers.handled_inputs[place] = true);
+                Event::Input(input)
+            }
+        }
+    }
+
+    /// Carries out a handler's effects in order, until the node crashes or a check fails.
+    #[inline(always)]
+    pub(crate) fn apply(&mut self, node: NodeIndex, cx: &mut Context<P>) {
+        for effect in cx.drain() {
+            let goes_on = match effect {
+                Effect::Send(port, message) => {
+                    self.kernel.send(node, port.0, message, &mut self.observers.of(&self.setup))
+                }
+                Effect::Output(output) => self.output(node, output),
+                Effect::SetTimer(after, timer) => {
+                    cold_path();
+                    self.kernel.set_timer(node, timer, micros(after));
+                    true
+                }
+                Effect::CancelTimer(timer) => {
+                    cold_path();
+                    self.kernel.cancel_timer(node, &timer);
+                    true
+                }
+                Effect::Mark(path) => {
+                    cold_path();
+                    self.checker.mark(path);
+                    true
+                }
+            };
+            if !goes_on {
+                break;
+            }
+        }
+    }
+
+    fn output(&mut self, node: NodeIndex, output: P::Output) -> bool {
+        let Self { plan, setup, kernel, control, .. } = self;
+        self.observers.output(kernel.schedule.now(), node, &output, setup);
+        if control.goal.output {
+            control.interrupt();
+        }
+        control.acting = None;
+        let observed = Observed::new(&setup.network, node, &output, kernel.counts.inputs);
+        match self.checker.observe(plan.checks(), &observed, setup, &kernel.injector) {
+            true => _ = self.cue(Cue::Output(node, &output)),
+            false => control.halt(Halt::CheckFailed),
+        }
+        self.control.acting = Some(node);
+        self.observers.last_outputs[node.index()] = Some(output);
+        self.control.halted().is_none()
+    }
+
+    /// Lets `act` stand in for a handler of a node that is up.
+    pub(crate) fn act(
+        &mut self,
+        node: NodeIndex,
+        cx: &mut Context<P>,
+        act: impl FnOnce(&mut Context<P>),
+    ) {
+        if self.control.halted().is_none() && !self.kernel.is_down(node) {
+            self.guarded(|this| {
+                this.begin();
+                (this.control.acting, this.control.events) = (Some(node), this.control.events + 1);
+                act(cx);
+                this.apply(node, cx);
+            });
+        }
+    }
+
+    /// Builds a node anew after a crash.
+    pub(crate) fn restart(&mut self, index: NodeIndex, node: &mut Node<P>) {
+        self.guarded(|this| {
+            this.control.acting = Some(index);
+            let fresh = this.plan.experiment().build_node(&this.setup.network, index);
+            let crashed = std::mem::replace(&mut node.state, fresh);
+            node.state.recover(crashed);
+            this.observers.last_outputs[index.index()] = None;
+            if let Err(error) = this.connect(index, node) {
+                this.control.halt(Halt::Broken(Some(error)));
+            }
+        });
+    }
+
+    /// Hands a newly built node to the host, if there is one.
+    pub(crate) fn connect(&mut self, index: NodeIndex, node: &mut Node<P>) -> Result<()> {
+        let _in_span = self.observers.span(index, &self.setup).map(tracing::Span::entered);
+        self.observers.host.as_mut().map_or(Ok(()), |host| host.start(index, &mut node.state))
+    }
+
+    /// Lends `work` a node that no task has.
+    pub(crate) fn with_node<T>(
+        &mut self,
+        index: NodeIndex,
+        work: impl FnOnce(&mut Self, NodeIndex, &mut Node<P>) -> T,
+    ) -> Option<T> {
+        let mut node = self.nodes.get_mut(index.index())?.take()?;
+        let result = work(self, index, &mut node);
+        self.nodes[index.index()] = Some(node);
+        Some(result)
+    }
+
+    /// Cues the script for the first time. That waits until the observers are in place.
+    pub(crate) fn begin(&mut self) {
+        self.control.acting = None;
+        if !std::mem::replace(&mut self.has_begun, true) && self.control.halted().is_none() {
+            self.cue(Cue::Begin);
+        }
+    }
+
+    /// Calls the script, and says whether it asked for anything.
+    #[inline]
+    pub(crate) fn cue(&mut self, cue: Cue<'_, P>) -> bool {
+        let Some(script) = &mut self.script else { return false };
+        let actions = script.cue(cue, &self.setup.network);
+        let has_asked = !actions.is_empty();
+        actions.into_iter().for_each(|(after, action)| self.schedule(after, action));
+        has_asked
+    }
+
+    /// Schedules what the script, a test or the console asks for.
+    pub(crate) fn schedule(&mut self, after: Duration, action: Action<P>) {
+        let time = self.now() + micros(after);
+        match action {
+            Action::Start(node) => self.kernel.wake_at(time, Due::Start(node)),
+            Action::Input(node, it) => {
+                self.kernel.wake_at(time, Due::Input(node, Box::new((it, None))))
+            }
+            Action::Fault(what, lasts) => {
+                let begins = (time > 0).then(|| Begins::At(Duration::from_micros(time)));
+                let fault = Fault { begins: begins.unwrap_or_default(), lasts, ..what.into() };
+                if let Err(error) = self.add_fault(fault, Origin::Script) {
+                    self.control.halt(Halt::Broken(Some(error.within("the script"))));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn add_fault(&mut self, fault: Fault, origin: Origin) -> Result<FaultId> {
+        if self.setup.model.is_none() && origin != Origin::Script {
+            self.setup.model = self.plan.model(&self.setup.network);
+        }
+        let placed = self.setup.place(fault, origin, self.kernel.counts.sent > 0)?;
+        Ok(self.kernel.add_fault(placed.for_kernel(self.kernel.schedule.now())))
+    }
+
+    /// Runs code that may call a user's. A panic fails the run instead of the process.
+    #[inline(always)]
+    pub(crate) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        panic::catch(|| work(self)).map_err(|panic| self.fail_by_panic(&panic)).ok()
+    }
+
+    #[cold]
+    pub(crate) fn fail_by_panic(&mut self, panic: &Panic) {
+        let (network, node) = (&self.setup.network, self.control.acting);
+        let who = node
+            .map_or("a check or the script".into(), |it| format!("node {}", network.describe(it)));
+        let why = format!(
+            "{who} panicked at {} with seed {}: {panic}",
+            show_micros(self.now()),
+            network.seed()
+        );
+        self.control
+            .halt(Halt::Panicked(self.failed_check("no panic", why, node), panic.identity()));
+    }
+
+    pub(crate) fn failed_check(&self, name: &str, why: String, node: Option<NodeIndex>) -> Check {
+        let node = node.map(|node| self.setup.network.name(node).into_owned());
+        Check { name: name.to_owned(), holds: Some(false), why: Some(why), node }
+    }
+}

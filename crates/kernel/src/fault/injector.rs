@@ -1,0 +1,204 @@
+//! Which faults are in force on which links and nodes, and what each has hit.
+
+use std::cell::Cell;
+use std::collections::{BTreeSet, VecDeque};
+
+use hustings_topology::NodeIndex;
+
+use super::fate::Fate;
+use super::index::LinkIndex;
+use super::{Fault, FaultId, Impairment, Onset, Verb};
+use crate::draw::fraction;
+use crate::schedule::{Change, Rank};
+use crate::time::Micros;
+use crate::wiring::{Link, Wiring};
+
+/// Where a fault is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// It begins at this time.
+    Scheduled(Micros),
+    /// It waits for this many more packets of its kind.
+    Armed(u64),
+    /// It is in force until this time, or for good.
+    Active(Option<Micros>),
+    /// It has ended, or was called off.
+    Over,
+}
+
+/// What has become of a fault so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Status {
+    /// Where it is in its life.
+    pub phase: Phase,
+    /// Whether it has been in force.
+    pub has_begun: bool,
+    /// How many packets and inputs it has touched.
+    pub hits: u64,
+}
+
+impl Phase {
+    /// Whether the fault is in force.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Active(_))
+    }
+
+    /// The timed change that ends this phase.
+    pub(crate) fn change(self, id: FaultId) -> Option<Change> {
+        match self {
+            Self::Scheduled(time) => Some((time, Rank::FaultBegins, id)),
+            Self::Active(Some(time)) => Some((time, Rank::FaultEnds, id)),
+            _ => None,
+        }
+    }
+}
+
+/// The faults of a run.
+#[derive(Debug, Default)]
+pub struct Injector {
+    faults: Vec<Fault>,
+    statuses: Vec<Status>,
+    /// The faults that are armed or in force on each link.
+    pub(crate) by_link: LinkIndex,
+    /// Those in force on each node.
+    by_node: BTreeSet<(NodeIndex, FaultId)>,
+    armed: usize,
+    holds: usize,
+    revision: u64,
+    /// Fates that a search has chosen for the next packets on these links, in place of a draw.
+    pub chosen: VecDeque<(Link, Fate)>,
+}
+
+impl Injector {
+    /// The status of each fault, by its id.
+    pub fn statuses(&self) -> &[Status] {
+        &self.statuses
+    }
+
+    /// A number that grows whenever a fault changes.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Whether a fault that passes the test is in force on a link.
+    pub fn is_on_link(&self, link: Link, test: impl Fn(Impairment) -> bool) -> bool {
+        let is_active = |id: &FaultId| self.statuses[id.0].phase.is_active();
+        self.by_link.on(link).filter(is_active).any(|id| test(self.faults[id.0].impairment))
+    }
+
+    pub(crate) fn fault(&self, id: FaultId) -> &Fault {
+        &self.faults[id.0]
+    }
+
+    /// Takes on a fault, and gives the phase that it should [enter](Self::enter) first.
+    pub(crate) fn add(&mut self, fault: Fault) -> (FaultId, Phase) {
+        let phase = match fault.onset {
+            _ if fault.lasts == Some(0) => Phase::Over,
+            Onset::At(time) => Phase::Scheduled(time),
+            Onset::On(_, nth) => Phase::Armed(nth),
+        };
+        self.faults.push(fault);
+        self.statuses.push(Status { phase: Phase::Over, has_begun: false, hits: 0 });
+        (FaultId(self.faults.len() - 1), phase)
+    }
+
+    /// Moves a fault to its next phase, and gives the one that it leaves.
+    pub(crate) fn enter(&mut self, id: FaultId, phase: Phase, wiring: &Wiring) -> Phase {
+        let status = &mut self.statuses[id.0];
+        let left = std::mem::replace(&mut status.phase, phase);
+        status.has_begun |= phase.is_active();
+        self.revision += 1;
+        self.index(id, left, false, wiring);
+        self.index(id, phase, true, wiring);
+        left
+    }
+
+    /// Adds a fault to the indexes and counts that have it in this phase, or takes it out.
+    fn index(&mut self, id: FaultId, phase: Phase, is_in: bool, wiring: &Wiring) {
+        let Fault { impairment, scope, .. } = &self.faults[id.0];
+        let count = |count: &mut usize| *count = if is_in { *count + 1 } else { *count - 1 };
+        match (phase, impairment) {
+            (Phase::Scheduled(_) | Phase::Over, _) => return,
+            (Phase::Armed(_), _) => count(&mut self.armed),
+            (Phase::Active(_), Impairment::Hold) => count(&mut self.holds),
+            (Phase::Active(_), Impairment::Crash) => {
+                for &node in scope.nodes() {
+                    let entry = (node, id);
+                    _ = if is_in {
+                        self.by_node.insert(entry)
+                    } else {
+                        self.by_node.remove(&entry)
+                    };
+                }
+                return;
+            }
+            (Phase::Active(_), _) => {}
+        }
+        self.by_link.edit(scope, wiring, |faults| match faults.binary_search(&id) {
+            Ok(at) => _ = faults.remove(at),
+            Err(at) => faults.insert(at, id),
+        });
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_armed(&self) -> bool {
+        self.armed > 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_holds(&self) -> bool {
+        self.holds > 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_node_faults(&self) -> bool {
+        !self.by_node.is_empty()
+    }
+
+    /// Counts a packet towards the faults that wait for its kind, and gives those that it triggers.
+    pub(crate) fn trigger(&mut self, link: Link, is_kind: impl Fn(&str) -> bool) -> Vec<FaultId> {
+        let mut triggered = Vec::new();
+        for id in self.by_link.on(link) {
+            if let Phase::Armed(left) = &mut self.statuses[id.0].phase
+                && matches!(&self.faults[id.0].onset, Onset::On(kind, _) if is_kind(kind))
+            {
+                *left -= 1;
+                triggered.extend((*left == 0).then_some(id));
+            }
+        }
+        triggered
+    }
+
+    /// What becomes of the packet at `place` in the link's stream of draws.
+    pub(crate) fn fate(&mut self, link: Link, place: u64) -> Fate {
+        if let Some((_, fate)) = self.chosen.pop_front_if(|(on, _)| *on == link) {
+            return fate;
+        }
+        let statuses = Cell::from_mut(&mut self.statuses[..]).as_slice_of_cells();
+        let active = self.by_link.on(link).filter(|id| statuses[id.0].get().phase.is_active());
+        Fate::of(
+            active.map(|id| (id, &self.faults[id.0])),
+            |fault, percent| fraction(fault.key.at(place)) * 100.0 <= percent,
+            |id| statuses[id.0].update(|status| Status { hits: status.hits + 1, ..status }),
+        )
+    }
+
+    pub(crate) fn hit(&mut self, id: FaultId, hits: u64) {
+        self.statuses[id.0].hits += hits;
+    }
+
+    /// Counts a hit for each fault with this verb that is in force on a link.
+    pub(crate) fn hit_link(&mut self, link: Link, verb: Verb) {
+        for id in self.by_link.on(link).filter(|id| self.faults[id.0].impairment.verb() == verb) {
+            let status = &mut self.statuses[id.0];
+            status.hits += u64::from(status.phase.is_active());
+        }
+    }
+
+    /// Counts a hit for each fault that is in force on a node.
+    pub(crate) fn hit_node(&mut self, node: NodeIndex) {
+        for (_, id) in self.by_node.range((node, FaultId(0))..=(node, FaultId(usize::MAX))) {
+            self.statuses[id.0].hits += 1;
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Faults as the kernel knows them: what each does, where, and when.
+
+pub mod fate;
+pub(crate) mod index;
+pub mod injector;
+
+use hustings_topology::NodeIndex;
+
+use crate::draw::Key;
+use crate::time::Micros;
+use crate::wiring::{Link, Wiring};
+
+/// The handle of a fault in one run, by which it can be ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FaultId(pub usize);
+
+/// One fault on a particular network. Faults are independent layers: the end of one never ends
+/// another.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// What it does while it lasts.
+    pub impairment: Impairment,
+    /// Where it does that.
+    pub scope: Scope,
+    /// When it begins.
+    pub onset: Onset,
+    /// How long it lasts; `None` is for good.
+    pub lasts: Option<Micros>,
+    /// The stream that its chances are drawn from.
+    pub key: Key,
+}
+
+/// What a fault does while it lasts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Impairment {
+    /// Drops what is sent, and what is on its links when it begins.
+    Cut,
+    /// A cut of the links between groups of nodes.
+    Partition,
+    /// Blocks its links' queues.
+    Hold,
+    /// Drops each packet with this chance, in percent.
+    Lose(f64),
+    /// Copies each packet with this chance, in percent.
+    Duplicate(f64),
+    /// Adds to the latency.
+    Delay(Micros),
+    /// Lets packets overtake.
+    Reorder,
+    /// Takes a node down.
+    Crash,
+}
+
+/// What a fault comes to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Every link, both ways.
+    All,
+    /// Each of these links and its reverse.
+    BothWays(Vec<Link>),
+    /// One direction of one link.
+    OneWay(Link),
+    /// A node.
+    Node(NodeIndex),
+}
+
+/// When a fault begins.
+#[derive(Clone, Debug)]
+pub enum Onset {
+    /// At this time.
+    At(Micros),
+    /// Just before the packet of this kind and count is sent over its links, or by its node.
+    On(String, u64),
+}
+
+/// The first word of a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs, reason = "each is described by the case of `What` with its name")]
+pub enum Verb {
+    Cut,
+    Hold,
+    Lose,
+    Duplicate,
+    Delay,
+    Reorder,
+    Partition,
+    Crash,
+}
+
+impl Impairment {
+    /// Its verb.
+    pub fn verb(self) -> Verb {
+        match self {
+            Self::Cut => Verb::Cut,
+            Self::Partition => Verb::Partition,
+            Self::Hold => Verb::Hold,
+            Self::Lose(_) => Verb::Lose,
+            Self::Duplicate(_) => Verb::Duplicate,
+            Self::Delay(_) => Verb::Delay,
+            Self::Reorder => Verb::Reorder,
+            Self::Crash => Verb::Crash,
+        }
+    }
+
+    /// Whether nothing that is sent on its links arrives while it lasts.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Cut | Self::Partition | Self::Hold | Self::Lose(100.0..))
+    }
+}
+
+impl Scope {
+    /// Each direction of each link that it covers; for a node, the links that lead away from it.
+    pub fn links(&self, wiring: &Wiring) -> Vec<Link> {
+        match self {
+            Self::All => wiring.links().collect(),
+            Self::BothWays(links) => links.iter().flat_map(|&l| [l, wiring.reverse(l)]).collect(),
+            Self::OneWay(link) => vec![*link],
+            Self::Node(node) => wiring.links_from(*node).collect(),
+        }
+    }
+
+    /// The nodes that it covers.
+    pub fn nodes(&self) -> &[NodeIndex] {
+        if let Self::Node(node) = self { std::slice::from_ref(node) } else { &[] }
+    }
+}
+
+impl Verb {
+    /// Every verb.
+    pub const ALL: [Self; 8] = [
+        Self::Cut,
+        Self::Hold,
+        Self::Lose,
+        Self::Duplicate,
+        Self::Delay,
+        Self::Reorder,
+        Self::Partition,
+        Self::Crash,
+    ];
+
+    /// The word itself.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cut => "cut",
+            Self::Hold => "hold",
+            Self::Lose => "lose",
+            Self::Duplicate => "duplicate",
+            Self::Delay => "delay",
+            Self::Reorder => "reorder",
+            Self::Partition => "partition",
+            Self::Crash => "crash",
+        }
+    }
+
+    /// Whether it drops everything on its links.
+    pub fn severs(self) -> bool {
+        matches!(self, Self::Cut | Self::Partition)
+    }
+}

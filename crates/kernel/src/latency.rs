@@ -1,0 +1,69 @@
+//! How long a packet takes to cross a link.
+
+use std::sync::Arc;
+
+use crate::draw::{Key, below, fraction};
+use crate::time::{END_OF_TIME, Micros};
+use crate::wiring::Link;
+
+/// A distribution of times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Distribution {
+    /// From the first to the second, with both included.
+    Uniform(Micros, Micros),
+    /// With this mean, capped at 20 times the mean.
+    Exponential(Micros),
+    /// Of shape 2 from this minimum, capped at 1000 times the minimum.
+    Pareto(Micros),
+}
+
+impl Distribution {
+    /// The time that a random number stands for.
+    #[inline(always)]
+    pub fn sample(self, draw: u64) -> Micros {
+        match self {
+            Self::Uniform(least, most) => least + below(draw, most - least + 1),
+            _ => self.sample_tail(draw),
+        }
+    }
+
+    #[inline(never)]
+    fn sample_tail(self, draw: u64) -> Micros {
+        let time = match self {
+            // libm's logarithm gives the same bits on every platform; the system's need not.
+            Self::Exponential(mean) => mean as f64 * -libm::log(fraction(draw)),
+            Self::Pareto(least) => least as f64 * (1.0 / fraction(draw).sqrt()),
+            Self::Uniform(..) => unreachable!("it has no tail"),
+        };
+        ((time + 0.5) as Micros).min(self.longest())
+    }
+
+    /// No sample is longer than this.
+    pub fn longest(self) -> Micros {
+        match self {
+            Self::Uniform(_, most) => most,
+            Self::Exponential(mean) => (20 * mean).min(END_OF_TIME),
+            Self::Pareto(least) => (1000 * least).min(END_OF_TIME),
+        }
+    }
+}
+
+/// The latencies of all links. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Latencies {
+    /// What a link without a latency of its own draws from.
+    pub model: Distribution,
+    /// The stream of those draws.
+    pub key: Key,
+    /// For each link its own latency, if any link has one.
+    pub own: Option<Arc<[Option<Micros>]>>,
+}
+
+impl Latencies {
+    /// The latency of the packet at this place of the stream.
+    #[inline(always)]
+    pub fn draw(&self, link: Link, place: u64) -> Micros {
+        let own = self.own.as_ref().and_then(|own| own[link.index()]);
+        own.unwrap_or_else(|| self.model.sample(self.key.at(place)))
+    }
+}

@@ -1,0 +1,74 @@
+//! One node's status and timers.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use derive_where::derive_where;
+use foldhash::fast::FixedState;
+
+/// Whether a node is up, and its running timers, each with a handle `H` for whoever schedules them.
+///
+/// It is a plain value, so that a search can keep it in its states and follow the same rules as a
+/// run.
+#[derive(Clone, Debug)]
+#[derive_where(Default)]
+#[derive_where(PartialEq, Eq; T: Eq + Hash, H)]
+pub struct Machine<T, H> {
+    timers: HashMap<T, H, FixedState>,
+    /// How many crashes are in force.
+    crashes: u32,
+    was_started: bool,
+}
+
+impl<T: Eq + Hash, H> Machine<T, H> {
+    /// Whether it is crashed. What reaches it then is lost.
+    #[inline]
+    pub fn is_down(&self) -> bool {
+        self.crashes > 0
+    }
+
+    /// Whether its start has come, even if it was down at the time.
+    pub fn was_started(&self) -> bool {
+        self.was_started
+    }
+
+    /// Its start has come. Says whether the node handles that now; if not, it does when it is back.
+    pub fn start(&mut self) -> bool {
+        self.was_started = true;
+        !self.is_down()
+    }
+
+    /// A crash begins. Gives the handles of the timers that are lost.
+    pub fn crash(&mut self) -> impl Iterator<Item = H> {
+        self.crashes += 1;
+        self.timers.drain().map(|(_, handle)| handle)
+    }
+
+    /// A crash ends. If the node is now up, says whether it is to be started again.
+    pub fn recover(&mut self) -> Option<bool> {
+        self.crashes -= 1;
+        (!self.is_down()).then(|| std::mem::take(&mut self.was_started))
+    }
+
+    /// Starts a timer, or starts it again and gives the handle that it had.
+    pub fn set_timer(&mut self, timer: T, handle: H) -> Option<H> {
+        self.timers.insert(timer, handle)
+    }
+
+    /// Stops a timer, because it has run out or is cancelled, and gives its handle.
+    pub fn stop_timer(&mut self, timer: &T) -> Option<H> {
+        self.timers.remove(timer)
+    }
+
+    /// The running timers, in no useful order.
+    pub fn timers(&self) -> impl Iterator<Item = &T> {
+        self.timers.keys()
+    }
+}
+
+impl<T: Hash> Hash for Machine<T, ()> {
+    fn hash<S: Hasher>(&self, hasher: &mut S) {
+        let timers = self.timers.keys().map(|timer| FixedState::default().hash_one(timer));
+        (timers.fold(0, u64::wrapping_add), self.crashes, self.was_started).hash(hasher);
+    }
+}

@@ -1,0 +1,69 @@
+//! Finding the packets in flight on the links of a cut.
+//!
+//! The schedule is ordered by time and not by link, and to search all of it at each of many cuts
+//! would take quadratic time. So from the moment that a cut is known, its links note the slot of
+//! each packet that they carry.
+
+use foldhash::HashMap;
+
+use crate::calendar::{Calendar, Slot};
+use crate::event::{Due, Types};
+use crate::wiring::Endpoint;
+
+#[derive(Default)]
+struct Watch {
+    cuts_to_come: u32,
+    /// Some of these packets may have arrived, and their slots been given to others.
+    slots: Vec<Slot>,
+}
+
+#[derive(Default)]
+pub(crate) struct Watchlist(HashMap<Endpoint, Watch>);
+
+impl Watchlist {
+    /// Watches the links of one more cut, beginning with what they carry now.
+    pub(crate) fn watch<T: Types>(&mut self, links: &[Endpoint], calendar: &Calendar<Due<T>>) {
+        links.iter().for_each(|&link| self.0.entry(link).or_default().cuts_to_come += 1);
+        for (slot, due) in calendar.iter() {
+            due.packet().into_iter().for_each(|packet| self.note(packet.to, slot, calendar));
+        }
+    }
+
+    pub(crate) fn note<T: Types>(
+        &mut self,
+        link: Endpoint,
+        slot: Slot,
+        calendar: &Calendar<Due<T>>,
+    ) {
+        let Some(Watch { slots, .. }) = self.0.get_mut(&link) else { return };
+        if slots.len() == slots.capacity() {
+            slots.retain(|&slot| is_on(link, slot, calendar));
+            slots.sort_unstable();
+            slots.dedup();
+            slots.reserve(slots.len());
+        }
+        slots.push(slot);
+    }
+
+    /// The slots of the packets on the links of a cut that begins now. One may be given twice.
+    pub(crate) fn take<T: Types>(
+        &mut self,
+        links: &[Endpoint],
+        calendar: &Calendar<Due<T>>,
+    ) -> Vec<Slot> {
+        let mut found = Vec::new();
+        for &link in links {
+            let watch = self.0.get_mut(&link).expect("a cut is watched until it begins");
+            found.extend(watch.slots.drain(..).filter(|&slot| is_on(link, slot, calendar)));
+            watch.cuts_to_come -= 1;
+            if watch.cuts_to_come == 0 {
+                self.0.remove(&link);
+            }
+        }
+        found
+    }
+}
+
+fn is_on<T: Types>(link: Endpoint, slot: Slot, calendar: &Calendar<Due<T>>) -> bool {
+    calendar.get(slot).and_then(Due::packet).is_some_and(|packet| packet.to == link)
+}

@@ -4,13 +4,14 @@ use crate::limits::{check_links, check_nodes};
 use crate::links::{Edge, Edges};
 use crate::names::{Names, slot};
 use crate::read::Notation;
-use crate::{NodeIndex, Position, Topology};
+use crate::{NodeIndex, Position, Topology, groups};
 
 /// A topology in the making. Its errors are limits, in words for the user.
 #[derive(Default)]
 pub(crate) struct Builder {
     names: Names,
     edges: Edges,
+    groups: Vec<NodeIndex>,
     topology: Topology,
     pub(crate) notation: Notation,
 }
@@ -39,6 +40,12 @@ impl Builder {
 
     pub(crate) fn set_position(&mut self, node: NodeIndex, position: Position) {
         *slot(&mut self.topology.positions, node.index()) = Some(position);
+    }
+
+    /// Marks a node as a box round others.
+    pub(crate) fn group(&mut self, node: NodeIndex) {
+        self.note("groups were flattened; a group is a node only if a link ends at it");
+        self.groups.push(node);
     }
 
     /// Records, once, a decision that the user may want to check.
@@ -77,8 +84,11 @@ impl Builder {
     pub(crate) fn finish(self) -> Topology {
         let mut topology =
             Topology { node_count: self.names.len(), names: Some(self.names), ..self.topology };
-        topology.labels.index();
         self.edges.merge_into(&mut topology);
+        if !self.groups.is_empty() {
+            groups::remove_unlinked(&mut topology, &self.groups);
+        }
+        topology.labels.index();
         topology
     }
 }

@@ -16,6 +16,7 @@ mod builder;
 mod error;
 mod generator;
 mod geo;
+mod groups;
 mod inline;
 mod limits;
 mod links;

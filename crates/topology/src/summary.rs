@@ -1,5 +1,6 @@
 //! What a topology is like, in a few numbers.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -48,7 +49,7 @@ pub struct Summary {
     /// How many links have a bandwidth of their own.
     pub bandwidths: usize,
     /// The attributes of links that are not used.
-    pub unused: Vec<String>,
+    pub unused: BTreeSet<String>,
     /// What else the reader decided, such as which row it took as a header.
     pub notes: Vec<String>,
 }

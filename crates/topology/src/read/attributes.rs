@@ -35,7 +35,7 @@ impl NodeField {
 }
 
 /// What a file has said of one node.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct NodeFacts {
     label: Option<String>,
     name: Option<String>,
@@ -60,6 +60,18 @@ impl NodeFacts {
             NodeField::Longitude => self.longitude = self.longitude.or_else(number),
             NodeField::X => self.x = self.x.or_else(number),
             NodeField::Y => self.y = self.y.or_else(number),
+        }
+    }
+
+    /// Forgets a field, so that it can be set again.
+    pub(super) fn clear(&mut self, field: NodeField) {
+        match field {
+            NodeField::Label => self.label = None,
+            NodeField::Name => self.name = None,
+            NodeField::Latitude => self.latitude = None,
+            NodeField::Longitude => self.longitude = None,
+            NodeField::X => self.x = None,
+            NodeField::Y => self.y = None,
         }
     }
 

@@ -50,7 +50,7 @@ pub(super) struct EdgeFacts {
 }
 
 impl EdgeFacts {
-    /// Reads one attribute, which is at the byte `at`. A blank changes nothing.
+    /// Reads one attribute, which is at the byte `at`. A blank takes back an earlier value.
     pub(super) fn set(
         &mut self,
         key: &str,
@@ -59,20 +59,23 @@ impl EdgeFacts {
         builder: &mut Builder,
     ) -> Parsed {
         let value = value.trim();
-        if is_blank(value) {
-            return Ok(());
-        }
+        let given = Some(value).filter(|value| !is_blank(value));
         let is_unit = |c: char| c.is_alphabetic() || matches!(c, '%' | '/');
         let (number, unit) = value.split_at(value.trim_end_matches(is_unit).len());
-        let quantity = Quantity { key, value, number: number.trim_end(), unit, at };
+        let quantity =
+            given.map(|value| Quantity { key, value, number: number.trim_end(), unit, at });
+        let mut time = |unit| quantity.map(|time| time.time(unit, builder)).transpose();
         match EdgeField::named(key) {
-            Some(EdgeField::Latency(unit)) => self.edge.latency = quantity.time(unit, builder)?,
-            Some(EdgeField::Delay(unit)) => self.delay = quantity.time(unit, builder)?,
-            Some(EdgeField::Loss(unit)) => self.edge.loss = Some(quantity.loss(unit, builder)?),
-            Some(EdgeField::Bandwidth(unit)) => {
-                self.edge.bandwidth = quantity.rate(unit, builder).or(self.edge.bandwidth);
+            Some(EdgeField::Latency(unit)) => self.edge.latency = time(unit)?,
+            Some(EdgeField::Delay(unit)) => self.delay = time(unit)?,
+            Some(EdgeField::Loss(unit)) => {
+                self.edge.loss = quantity.map(|loss| loss.loss(unit, builder)).transpose()?;
             }
-            None => builder.unused(key),
+            Some(EdgeField::Bandwidth(unit)) => {
+                self.edge.bandwidth = quantity.and_then(|rate| rate.rate(unit, builder));
+            }
+            None if given.is_some() => builder.unused(key),
+            None => {}
         }
         Ok(())
     }
@@ -86,6 +89,7 @@ impl EdgeFacts {
 }
 
 /// An attribute's value, as a number and the unit after it.
+#[derive(Clone, Copy)]
 struct Quantity<'t> {
     key: &'t str,
     value: &'t str,
@@ -100,7 +104,7 @@ impl Quantity<'_> {
         Some(decimal(self.number)? * if self.unit.is_empty() { default } else { scale(self.unit) }?)
     }
 
-    fn time(&self, unit: Option<f64>, builder: &mut Builder) -> Parsed<Option<Duration>> {
+    fn time(&self, unit: Option<f64>, builder: &mut Builder) -> Parsed<Duration> {
         const YEAR_IN_NANOSECONDS: f64 = 365.0 * 86_400e9;
         if unit.is_none() && self.unit.is_empty() {
             builder.note("a latency without a unit was read as milliseconds");
@@ -108,7 +112,7 @@ impl Quantity<'_> {
         builder.notation.see(self.number, self.at);
         match self.scaled(nanoseconds_in, unit.or(Some(1e6))) {
             Some(nanos @ 0.0..=YEAR_IN_NANOSECONDS) => {
-                Ok(Some(Duration::from_nanos(nanos.round() as u64)))
+                Ok(Duration::from_nanos(nanos.round() as u64))
             }
             _ => self.refuse("a latency; write one such as 5ms or 250us, from 0 to a year"),
         }

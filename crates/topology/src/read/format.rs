@@ -24,6 +24,8 @@ pub enum Format {
     EdgeList,
     /// A link to a line, with commas, semicolons, tabs or bars between the columns.
     Csv,
+    /// A square table of latencies, with or without labels.
+    Matrix,
 }
 
 impl fmt::Display for Format {
@@ -35,6 +37,7 @@ impl fmt::Display for Format {
             Self::Json => "node-link JSON",
             Self::EdgeList => "edge list",
             Self::Csv => "CSV",
+            Self::Matrix => "matrix",
         })
     }
 }

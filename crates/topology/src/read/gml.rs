@@ -51,10 +51,11 @@ fn read_graph(lists: &mut Lists, graph: &mut Declared) -> Parsed {
 }
 
 fn read_node(lists: &mut Lists, at: usize, graph: &mut Declared) -> Parsed {
-    let (mut id, mut facts) = (None, NodeFacts::default());
+    let (mut id, mut facts, mut is_group) = (None, NodeFacts::default(), false);
     while let Some(entry) = lists.next()? {
         match (entry.key, entry.value) {
             ("id", Some(value)) => id = id.or(Some(unescaped(value))),
+            ("isGroup", Some(value)) => is_group = value == "1",
             (key, Some(value)) => NodeField::named(key)
                 .into_iter()
                 .for_each(|field| facts.set(field, &unescaped(value))),
@@ -66,7 +67,11 @@ fn read_node(lists: &mut Lists, at: usize, graph: &mut Declared) -> Parsed {
         .as_deref()
         .or(facts.label())
         .ok_or_else(|| Problem::at(at, "a node has no `id`; give it one"))?;
-    graph.node(at, id, &facts).map(drop)
+    let node = graph.node(at, id, &facts)?;
+    if is_group {
+        graph.builder.group(node);
+    }
+    Ok(())
 }
 
 fn read_drawing(lists: &mut Lists, list: &str, facts: &mut NodeFacts) -> Parsed {
@@ -98,6 +103,15 @@ fn read_edge(lists: &mut Lists, at: usize, graph: &mut Declared) -> Parsed {
     let (source, target) = source.zip(target).ok_or_else(lacking)?;
     let edge = facts.edge(false, graph.builder);
     graph.link(at, [&unescaped(source), &unescaped(target)], edge)
+}
+
+/// Without quotes, `01` and `+1` are the number 1.
+fn plain_integer(word: &str) -> &str {
+    let digits = word.strip_prefix('+').unwrap_or(word);
+    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return word;
+    }
+    Some(digits.trim_start_matches('0')).filter(|rest| !rest.is_empty()).unwrap_or("0")
 }
 
 /// A key and its value.
@@ -156,7 +170,7 @@ impl<'t> Lists<'t> {
                 None
             }
             Some(b'"') => Some(self.string()?),
-            Some(_) => Some(self.word()),
+            Some(_) => Some(plain_integer(self.word())),
         };
         Ok(Some(Entry { at, key, value }))
     }

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::attributes::{NodeFacts, NodeField};
+use super::attributes::{NodeFacts, NodeField, is_blank};
 use super::declared::Declared;
 use super::edge::EdgeFacts;
 use super::format::CONVERT;
@@ -33,6 +35,18 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
         )),
     })?;
     reader.graph.finish()
+}
+
+/// The encoding that an XML declaration at the start names. Any other text is UTF-8.
+pub(super) fn encoding(bytes: &[u8]) -> &'static Encoding {
+    let declared = || match Reader::from_reader(&bytes[..bytes.len().min(200)]).read_event() {
+        Ok(Event::Decl(declaration)) => {
+            Encoding::for_label(declaration.encoding()?.ok()?.as_bytes())
+        }
+        _ => None,
+    };
+    // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+    declared().map_or(UTF_8, Encoding::output_encoding)
 }
 
 struct Graphml<'t, 'b> {
@@ -116,10 +130,7 @@ impl<'t> Graphml<'t, '_> {
                 None => reader.drawing(child, &mut facts),
             },
             "graph" => {
-                reader
-                    .graph
-                    .builder
-                    .note("nested graphs were flattened; the group around each is a node too");
+                reader.graph.builder.group(node);
                 reader.graph(child)
             }
             _ => reader.skip(child),
@@ -165,6 +176,9 @@ impl<'t> Graphml<'t, '_> {
         self.inside(edge, |reader, child| match child.name() {
             "data" => {
                 let (key, value) = (reader.key_of(child)?, reader.text(child)?);
+                if is_blank(value.trim()) {
+                    return Ok(());
+                }
                 facts.set(&key, &value, child.at, reader.graph.builder)
             }
             "graph" => reader.graph(child),
@@ -263,9 +277,13 @@ impl Element<'_> {
     }
 }
 
-/// Replaces the likes of `&amp;` and `&#233;`. Text with any other `&` stays as it is.
+/// Replaces the likes of `&amp;`, `&uuml;` and `&#233;`. Any other `&` stays as it is.
 pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
-    quick_xml::escape::unescape(text).unwrap_or(text.into())
+    let part = |part: &str| {
+        let (plain, entity) = part.split_at(part.rfind('&').unwrap_or(part.len()));
+        plain.to_owned() + &unescape(entity).unwrap_or(entity.into())
+    };
+    unescape(text).unwrap_or_else(|_| text.split_inclusive(';').map(part).collect())
 }
 
 fn malformed(at: usize, error: impl Display) -> Problem {

@@ -9,6 +9,7 @@ mod format;
 mod gml;
 mod graphml;
 mod json;
+mod python;
 mod table;
 
 use std::fs::File;
@@ -115,7 +116,7 @@ impl Topology {
         bytes: &[u8],
         table: &TableOptions,
     ) -> Result<Self, Error> {
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+        let (text, _, damaged) = graphml::encoding(bytes).decode(bytes);
         let topology = parse(name.as_ref(), &text, table);
         topology
             .and_then(|topology| if damaged { legible(topology, &text) } else { Ok(topology) })
@@ -144,16 +145,18 @@ fn parse(path: &Path, text: &str, options: &TableOptions) -> Parsed<Topology> {
         Format::Gml => gml::read(text, &mut builder)?,
         Format::Dot => dot::read(text, &mut builder)?,
         Format::Json => json::read(text, &mut builder)?,
-        Format::Csv | Format::EdgeList => format = table::read(text, options, &mut builder)?,
+        Format::Csv | Format::EdgeList | Format::Matrix => {
+            format = table::read(text, options, &mut builder)?
+        }
     }
     builder.notation.settle()?;
-    if builder.node_count() == 0 {
+    let mut topology = builder.finish();
+    if topology.node_count() == 0 {
         return Err(format!(
             "read as {format}, it holds no nodes; give a file that lists nodes or links"
         )
         .into());
     }
-    let mut topology = builder.finish();
     topology.origin.format = Some(format);
     Ok(topology)
 }

@@ -41,7 +41,7 @@ fn one_triangle_saved_many_ways() {
         "```\nsrc  dst\n---  ---\na    b\nb    c\nc    a\n```\n",
         "# Format: source target\na b 1\nb c 1\nc a 1\n",
         "a|b\nb|c\nc|a\n",
-        "from,to,note\na,b,\"two\nlines\"\nb,c,\nc,a,x, y\n",
+        "from,to,note\na,b,\"two\nlines\"\nb,c,\nc,a,\"x, y\"\n",
     ] {
         assert_eq!(spelt(&read("f.txt", text)), "a-b,b-c,c-a", "{text:?}");
     }

@@ -111,7 +111,8 @@ impl<'t> Tokens<'t> {
 
     fn skip_space(&mut self) -> Parsed {
         loop {
-            self.rest = self.rest.trim_start();
+            // To Graphviz, any space that is not ASCII is a letter.
+            self.rest = self.rest.trim_ascii_start();
             let comment = match self.rest.as_bytes() {
                 [b'#', ..] | [b'/', b'/', ..] => {
                     self.rest.find(['\n', '\r']).unwrap_or(self.rest.len())
@@ -128,11 +129,8 @@ impl<'t> Tokens<'t> {
     /// Graphviz would split `10.0.0.1`, `5ms` and `sw-1` in two. The first two are read whole and
     /// the last is refused.
     fn word(&mut self) -> Parsed<Token<'t>> {
-        let in_word = |c: char| {
-            c.is_ascii_alphanumeric()
-                || matches!(c, '_' | '.')
-                || !(c.is_ascii() || c.is_whitespace())
-        };
+        let in_word =
+            |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.') || !c.is_ascii();
         let unsigned = self.rest.strip_prefix('-').unwrap_or(self.rest);
         let after = unsigned.trim_start_matches(in_word);
         let hyphenated = after.starts_with('-') && !after[1..].starts_with(['-', '>']);

@@ -62,6 +62,10 @@ fn lists<'t>(
     value.each(|key, member| {
         let is_list = member.is_array() || member.is_object();
         match key.unwrap_or_default().to_lowercase().as_str() {
+            "_subgraph_cnt" => {
+                let why = "this is Graphviz's JSON, which is not read; give the DOT file itself";
+                return Err(why.to_owned().into());
+            }
             "directed" if member.0 == "false" => builder.undirected(),
             "nodes" | "vertices" if is_list => nodes = Some(member),
             "links" | "edges"
@@ -104,6 +108,8 @@ fn members<'t>(
 struct Node<'t> {
     id: Option<Cow<'t, str>>,
     name: Option<Cow<'t, str>>,
+    /// What links call it, where NetworkX wrote `(0, 0)` or `2.0` as an id for Cytoscape.
+    value: Option<Cow<'t, str>>,
     facts: NodeFacts,
 }
 
@@ -113,7 +119,8 @@ impl<'t> Node<'t> {
         let id = key
             .map(|key| key.to_owned().into())
             .or_else(|| (!value.is_object()).then(|| value.text()));
-        let (mut node, mut other_id) = (Self { id, name: None, facts: NodeFacts::default() }, None);
+        let mut node = Self { id, name: None, value: None, facts: NodeFacts::default() };
+        let (mut cased_id, mut key_id, mut own_value) = (None, None, None);
         members(value, WRAPPING, &mut |key, value| {
             match NodeField::named(key) {
                 Some(field) if !value.is_object() => {
@@ -123,8 +130,10 @@ impl<'t> Node<'t> {
                         node.name = Some(value.text());
                     }
                 }
-                _ if key.eq_ignore_ascii_case("id") => drop(node.id.get_or_insert(value.text())),
-                _ if key == "key" => other_id = Some(value.text()),
+                _ if key == "id" => drop(node.id.get_or_insert(value.text())),
+                _ if key.eq_ignore_ascii_case("id") => drop(cased_id.get_or_insert(value.text())),
+                _ if key == "key" => key_id = Some(value.text()),
+                _ if key == "value" => own_value = Some(value),
                 _ if key == "pos" => {
                     let mut fields = [NodeField::X, NodeField::Y].into_iter();
                     value.each(|_, part| {
@@ -139,7 +148,9 @@ impl<'t> Node<'t> {
             }
             Ok(())
         })?;
-        Ok(Self { id: node.id.or(other_id), ..node })
+        let id = node.id.or(cased_id).or(key_id);
+        let value = own_value.filter(|value| value.is_array() || id.as_deref() == Some(value.0));
+        Ok(Self { id, value: value.map(Value::text), ..node })
     }
 }
 
@@ -158,7 +169,7 @@ impl<'t> Link<'t> {
             let mut ends = found[0].iter_mut();
             link.each(|_, element| {
                 match ends.next() {
-                    Some(end) => *end = Some(element),
+                    Some(end) => *end = Some((true, element)),
                     None => object = element,
                 }
                 Ok(())
@@ -168,7 +179,11 @@ impl<'t> Link<'t> {
             if let Some(place) =
                 ENDS.as_flattened().iter().position(|end| end.eq_ignore_ascii_case(key))
             {
-                found.as_flattened_mut()[place].get_or_insert(value);
+                // An attribute called `Source` gives way to `source`.
+                let end = &mut found.as_flattened_mut()[place];
+                if end.is_none_or(|(is_exact, _): (bool, _)| !is_exact) {
+                    *end = Some((key == ENDS.as_flattened()[place], value));
+                }
             } else {
                 facts.set(key, &value.text(), offset_in(text, value.0), builder)?;
             }
@@ -180,7 +195,7 @@ impl<'t> Link<'t> {
                 "a link lacks its `source` or its `target`; give it both",
             )
         };
-        let (source, target) = found
+        let ((_, source), (_, target)) = found
             .into_iter()
             .find_map(|[source, target]| source.zip(target))
             .ok_or_else(lacking)?;
@@ -226,7 +241,8 @@ fn resolve<'t>(
         }
         all(&|end| keys.find(&end.text()).map(|number| places[number as usize]))
     };
-    let not_an_id = match by(|node| node.id.as_deref()) {
+    let by_value = |end| by(|node| node.value.as_deref().or(node.id.as_deref())).or(Err(end));
+    let not_an_id = match by(|node| node.id.as_deref()).or_else(by_value) {
         Ok(places) => return Ok(places),
         Err(end) => end,
     };

@@ -41,7 +41,8 @@ impl<'t> Value<'t> {
         match self.0.as_bytes() {
             [b'"', ..] if !self.0.contains('\\') => self.0[1..self.0.len() - 1].into(),
             [b'"', ..] => serde_json::from_str::<String>(self.0).map_or(self.0.into(), Cow::Owned),
-            [b'[', ..] => self.0.split_whitespace().collect::<String>().into(),
+            [b'[', ..] => serde_json::from_str::<serde_json::Value>(self.0)
+                .map_or(self.0.into(), |array| array.to_string().into()),
             _ => self.0.strip_suffix(".0").unwrap_or(self.0).into(),
         }
     }
@@ -59,11 +60,11 @@ impl<'t> Value<'t> {
     }
 }
 
-/// Python writes `NaN` and `Infinity`, which JSON lacks. This blanks them, and leaves all else
-/// where it was.
+/// Python writes `NaN` and `Infinity`, which JSON lacks. This makes a blank and a huge number of
+/// them, and leaves all else where it was.
 pub(super) fn without_nan(text: &str) -> Cow<'_, str> {
     const BLANKS: [(&str, &str); 3] =
-        [("NaN", r#""" "#), ("-Infinity", "null     "), ("Infinity", "null    ")];
+        [("NaN", r#""" "#), ("-Infinity", "-1e999   "), ("Infinity", "1e999   ")];
     if !BLANKS.iter().any(|(word, _)| text.contains(word)) {
         return text.into();
     }

@@ -1,7 +1,9 @@
 //! Which columns hold the ends of a link, going by their headings.
 
-use super::rows::Row;
-
+use super::TableOptions;
+use super::rows::{Row, Table};
+use crate::error::quoted;
+use crate::read::attributes::NodeField;
 use crate::read::edge::EdgeField;
 
 /// Headings of the one end and of the other, the most telling first.
@@ -30,39 +32,40 @@ const NOT_ENDS: &[&str] = &[
     "type", "time", "date",
 ];
 
-/// What a row would say of the ends, if it were the header.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Headings {
-    /// Such as `source` and `target`.
-    Plain([usize; 2]),
-    /// Such as `node1` and `node2`, which could well be nodes.
-    Numbered([usize; 2]),
-    /// Such as `source`, `source` and `target`.
-    Rival,
+/// The columns that `--columns` or the header names.
+pub(super) fn ends(
+    table: &Table,
+    header: Option<&Row>,
+    options: &TableOptions,
+) -> Result<Option<[usize; 2]>, String> {
+    let Some(names) = &options.columns else {
+        return Ok(header.and_then(named).filter(|[a, b]| a != b));
+    };
+    let is_used = |column| table.sample.iter().any(|row| column < row.width());
+    let ends = chosen(options, header).filter(|&[a, b]| a != b && is_used(a.max(b)));
+    let why =
+        "are not two columns of the table; give --columns two headings, or two numbers from 1";
+    ends.map(Some).ok_or_else(|| format!("{} {why}", quoted(&names.join(","))))
 }
 
-impl Headings {
-    pub(super) fn of(row: &Row) -> Option<Self> {
-        let headings: Vec<_> = row.cells().map(squeezed).collect();
-        let plain = PAIRS.iter().find_map(|&(sources, targets)| {
-            let ends = [sources, targets].map(|words| best_columns(&headings, words));
-            match (&ends[0][..], &ends[1][..]) {
-                ([], _) | (_, []) => None,
-                // Further right, `start` and `end` are more likely to be times.
-                (&[source], _) if source > 1 && headings[source] == "start" => None,
-                (&[source], &[target]) => Some(Self::Plain([source, target])),
-                _ => Some(Self::Rival),
-            }
-        });
-        plain.or_else(|| numbered(&headings).map(Self::Numbered))
-    }
+/// The columns headed as ends, also by the likes of `node1` and `node2`, which could be nodes.
+pub(super) fn named(row: &Row) -> Option<[usize; 2]> {
+    plain(row).or_else(|| numbered(&row.cells().map(squeezed).collect::<Vec<_>>()))
+}
 
-    pub(super) fn columns(self) -> Option<[usize; 2]> {
-        match self {
-            Self::Plain(columns) | Self::Numbered(columns) => Some(columns),
-            Self::Rival => None,
+/// The columns headed by the likes of `source` and `target`; one column twice if there are rivals.
+pub(super) fn plain(row: &Row) -> Option<[usize; 2]> {
+    let headings: Vec<_> = row.cells().map(squeezed).collect();
+    PAIRS.iter().find_map(|&(sources, targets)| {
+        let ends = [sources, targets].map(|words| best_columns(&headings, words));
+        match (&ends[0][..], &ends[1][..]) {
+            ([], _) | (_, []) => None,
+            // Further right, `start` and `end` are more likely to be times.
+            (&[source], _) if source > 1 && headings[source] == "start" => None,
+            (&[source], &[target]) => Some([source, target]),
+            _ => Some([0, 0]),
         }
-    }
+    })
 }
 
 /// In lower case, with only its letters and digits.
@@ -112,7 +115,8 @@ fn numbered(headings: &[String]) -> Option<[usize; 2]> {
 }
 
 /// The columns that `--columns` names, by a heading of `header` or else by a number from 1.
-pub(super) fn chosen(columns: &[String; 2], header: Option<&Row>) -> Option<[usize; 2]> {
+pub(super) fn chosen(options: &TableOptions, header: Option<&Row>) -> Option<[usize; 2]> {
+    let columns = options.columns.as_ref()?;
     let find = |wanted: &str| {
         let by = |same: fn(&str, &str) -> bool| {
             header?.cells().position(|heading| same(heading, wanted))
@@ -125,15 +129,17 @@ pub(super) fn chosen(columns: &[String; 2], header: Option<&Row>) -> Option<[usi
     Some([find(columns[0].trim())?, find(columns[1].trim())?])
 }
 
-/// The columns that a header names, else the `first` two unless it says that they hold something
-/// else.
-pub(super) fn under(header: &Row, first: [usize; 2]) -> Option<[usize; 2]> {
-    if let Some(headings) = Headings::of(header) {
-        return headings.columns();
-    }
-    let [a, b] = first.map(|column| squeezed(header.cell(column)));
-    let other = |heading: &str| NOT_ENDS.contains(&heading) || EdgeField::named(heading).is_some();
-    // `id,parent` lists links, but `id,name` lists nodes.
-    let id_is_an_end = header.filled() == 2 && a == "id" && b != "name";
-    ((id_is_an_end || !other(&a)) && !other(&b)).then_some(first)
+/// Whether a header that does not name the ends lets them be in these columns.
+pub(super) fn may_be_ends(header: &Row, ends: [usize; 2]) -> bool {
+    let [a, b] = ends.map(|column| header.cell(column));
+    // `id,parent` and `name,manager` list links.
+    let is_own = header.filled() == 2 && a.eq_ignore_ascii_case("id") || squeezed(a) == "name";
+    plain(header).is_none() && (is_own || !is_attribute(a)) && !is_attribute(b)
+}
+
+/// Whether a heading is plainly not that of an end.
+pub(super) fn is_attribute(heading: &str) -> bool {
+    NOT_ENDS.contains(&&*squeezed(heading))
+        || EdgeField::named(heading).is_some()
+        || NodeField::named(heading).is_some()
 }

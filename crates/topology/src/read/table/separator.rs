@@ -1,6 +1,6 @@
 //! What separates a table's columns.
 
-use super::rows::is_comment;
+use super::rows::{is_comment, is_number};
 
 /// How many lines are looked at.
 const SAMPLE: usize = 200;
@@ -35,19 +35,17 @@ fn score(sample: &[String], separator: char) -> Option<(usize, usize)> {
     (divided * 2 >= counted + usize::from(title == 0)).then_some((divided, times))
 }
 
-/// Not so in `a b;`, in `a b 1,5`, or in NetworkX's `a b {'x': 1, 'y': 2}`.
+/// Not so in `a b;`, or in `a b 1,5`.
 fn divides(line: &str, separator: char) -> bool {
-    let Some((first, rest)) = line.split_once(separator) else { return false };
-    let mut words = first.split_whitespace().skip(2);
-    let in_third_word = words.next().is_some_and(|third| {
-        third.starts_with('{')
-            || separator == ','
-                && third.parse::<u64>().is_ok()
-                && rest.trim_end().parse::<u64>().is_ok()
-    });
+    let Some((_, rest)) = line.split_once(separator) else { return false };
+    let mut words = line.split_whitespace();
+    let is_decimal = |word: &str| {
+        !word.contains(',') || is_number(word) && !word.ends_with(',') && !word.starts_with(',')
+    };
+    let in_numbers = separator == ',' && words.clone().count() > 2 && words.all(is_decimal);
     // Rocketfuel writes `Dallas,+TX` for `Dallas, TX`, between spaces.
     let in_name = rest.strip_prefix('+').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-    !in_third_word && !in_name && (separator != ';' || !rest.trim().is_empty())
+    !in_numbers && !in_name && (separator != ';' || !rest.trim().is_empty())
 }
 
 fn needs_tabs(line: &str) -> bool {
@@ -59,10 +57,11 @@ fn needs_tabs(line: &str) -> bool {
         && line.trim_end().split('\t').any(|cell| cell.is_empty() || spaced_name(cell))
 }
 
-/// The line with a letter in place of each part in quotes or parentheses, and without a comment at
-/// its end.
+/// The line with a letter in place of each part in quotes or parentheses, and without a comment or
+/// NetworkX's `{...}` at its end.
 fn unquoted(line: &str) -> String {
     let bare = line.split('"').step_by(2).collect::<Vec<_>>().join("q");
     let bare = bare.split(['(', ')']).step_by(2).collect::<Vec<_>>().join("q");
-    bare.split(" # ").next().unwrap_or_default().to_owned()
+    let end = [" # ", "{'", "{q"].iter().filter_map(|opening| bare.find(opening)).min();
+    bare[..end.unwrap_or(bare.len())].to_owned()
 }

@@ -22,6 +22,7 @@ fn graphml_keeps_labels_places_and_latencies() {
               <y:NodeLabel>Core
                 router<y:LabelModel/></y:NodeLabel></y:ShapeNode></data>
               <graph><node id="b::c"/></graph></node>
+            <node id="box"><graph/></node>
             <edge source="a" target="b::c"/>
           </graph></graphml>"#,
     );
@@ -60,6 +61,8 @@ fn dot_has_the_nodes_and_edges_that_graphviz_sees() {
         ("subgraph s {a} subgraph t {b} c -> subgraph s {d}", "a,b,c-a,c-d"),
         ("a -> { subgraph { b -> c } }", "a,b-c,a-b,a-c"),
         ("\"a\" + \"b\" -> \"c\\\nd\" // x -> y\n# z\n/* w */ -1.5--2", "ab-cd,\"-1.5\"-2"),
+        ("subgraph a {subgraph s {x}} subgraph s {y} -> z", "x,y-z"),
+        ("a\u{a0}b -> c\u{3000}d", "\"a\u{a0}b\"-\"c\u{3000}d\""),
         (r#""node" -> "c:\\""#, r#"node-"c:\\\\""#),
     ] {
         assert_eq!(spelt(&read("f.dot", format!("digraph {{ {body} }}"))), expected, "{body}");
@@ -72,6 +75,42 @@ fn dot_has_the_nodes_and_edges_that_graphviz_sees() {
     assert_eq!(labels(&graph), [Some("Big Apple"), None, None]);
     assert_eq!(graph.position(NodeIndex(0)), Some(Position::Plane { x: 1.0, y: 2.0 }));
     assert_eq!(micros(&graph), [Some(2000), Some(7), None]);
+}
+
+#[test]
+fn dot_defaults_and_later_values_apply_as_in_graphviz() {
+    let graph = read(
+        "f.dot",
+        r#"graph { a [lat=1] a [lon=2] a [label=x, label=y] node [label=z] b; a; c [label=""]
+           subgraph s { edge [latency=2] } subgraph s { a -- b; b -- c [latency=""] } c -- a }"#,
+    );
+    assert_eq!(labels(&graph), [Some("y"), Some("z"), None]);
+    assert_eq!(
+        graph.position(NodeIndex(0)),
+        Some(Position::Globe { latitude: 1.0, longitude: 2.0 })
+    );
+    assert_eq!(micros(&graph), [Some(2000), None, None]);
+}
+
+#[test]
+fn gml_has_entities_numbers_and_groups() {
+    let graph = read(
+        "f.gml",
+        r#"graph [ node [ id 9 isGroup 1 ] node [ id 01 label "Z&uuml;rich" ]
+           node [ id 2 label "AT&T &#233;" ] edge [ source 1 target +2 ] ]"#,
+    );
+    assert_eq!((&*spelt(&graph), labels(&graph)), ("1-2", vec![Some("Zürich"), Some("AT&T é")]));
+}
+
+#[test]
+fn graphml_has_node_defaults_and_a_declared_encoding() {
+    let graph = read(
+        "f.graphml",
+        b"<?xml version='1.0' encoding='ISO-8859-1'?><graphml>
+          <key id='l' for='node' attr.name='label'><default>K\xf6ln</default></key>
+          <graph><node id='a'/><node id='b'><data key='l'>Bonn</data></node></graph></graphml>",
+    );
+    assert_eq!(labels(&graph), [Some("Köln"), Some("Bonn")]);
 }
 
 #[test]
@@ -95,6 +134,15 @@ fn json_links_refer_to_nodes_by_id_place_or_name() {
         ),
         (r#"{"graph":{"nodes":{"a":{},"b":{}},"edges":[{"from":"a","to":"b"}]}}"#, "a-b"),
         (r#"{"nodes":["a","b","c"],"edges":[["a","b"]]}"#, "a-b,c"),
+        (
+            r#"{"nodes":[{"ID":"x","id":"a"},{"ID":"x","id":"b"}],"edges":[{"Source":"y","source":"a","target":"b"}]}"#,
+            "a-b",
+        ),
+        (r#"[{"source":["a b"],"target":["ab"]}]"#, r#""[\"a b\"]"-"[\"ab\"]""#),
+        (
+            r#"{"elements":{"nodes":[{"data":{"id":"(0, 0)","value":[0,0]}},{"data":{"id":"2.0","value":2.0}}],"edges":[{"data":{"source":[0,0],"target":2.0}}]}}"#,
+            r#""(0, 0)"-2.0"#,
+        ),
         (r#"[{"source":"a","target":"b"}]"#, "a-b"),
         (
             r#"[{"source":"\"NaN\\","target":"NaN","latency":NaN,"cost":-Infinity}]"#,
@@ -133,6 +181,12 @@ fn a_broken_file_is_refused_with_its_line() {
         ("f.gml", "graph [\nnode [ id 0 ]\nedge [ source 0", "line 3: the file ends"),
         ("f.gml", "graph [\nnode [ id 0 label New York ] ]", "line 2: `York` has no value"),
         ("f.dot", "graph {\nsw-1 -- b }", "line 2: `sw-1` is not a name"),
+        ("f.json", r#"[{"source":1,"target":2,"latency":Infinity}]"#, "not a latency"),
+        (
+            "f.json",
+            r#"{"name":"G","_subgraph_cnt":0,"edges":[{"tail":0,"head":1}]}"#,
+            "Graphviz's JSON",
+        ),
         ("f.dot", "graph { a } graph { b }", "one graph"),
         ("f.json", "{\"nodes\": [\n1,]}", "line 2: the JSON is malformed"),
         ("f.json", r#"{"nodes":[{"id":0}],"adjacency":[[]]}"#, "no list of `links`"),

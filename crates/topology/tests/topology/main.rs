@@ -2,6 +2,8 @@
 
 mod files;
 mod generators;
+mod links;
+mod matrices;
 mod round_trips;
 mod tables;
 
@@ -44,6 +46,12 @@ fn micros(topology: &Topology) -> Vec<Option<u128>> {
         .iter()
         .map(|[there, _]| there.map(|latency| latency.as_micros()))
         .collect()
+}
+
+/// Each link's own latency there and back, in whole milliseconds.
+fn both_ways(topology: &Topology) -> Vec<[u128; 2]> {
+    let latencies = topology.link_latencies().unwrap().iter();
+    latencies.map(|ways| ways.map(|latency| latency.unwrap().as_millis())).collect()
 }
 
 fn cases(cases: u32) -> Config {

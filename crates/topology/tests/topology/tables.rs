@@ -2,7 +2,7 @@
 
 use hustings_topology::{TableOptions, Topology};
 
-use crate::{assert_refused, micros, read, spelt};
+use crate::{assert_refused, read, spelt};
 
 fn with(text: &str, header: Option<bool>, columns: Option<[&str; 2]>) -> String {
     let options = TableOptions { header, columns: columns.map(|names| names.map(String::from)) };
@@ -36,6 +36,8 @@ fn one_triangle_saved_many_ways() {
         "source,target\na,b\nsource,target\nb,c\nc,a\n",
         "% sym\na\tb\nb c # the lab, upstairs\n\n// old\nc   a\n",
         "a b {}\nb c {'weight': 3, 'color': 'red'}\nc a {'weight': 1, 'color': 'blue'}\n",
+        "a,b,{}\nb,c,{'weight': 3, 'color': 'red'}\nc,a,{'x': (1, 2)}\n",
+        "| from | to |\n|:--|--:|\n| a | b |\n| b | c |\n| c | a |\n",
         "a -> b;\nb -> c;\nc -> a;\n",
         "a,,b\nb,,c\nc,,a\n",
         "```\nsrc  dst\n---  ---\na    b\nb    c\nc    a\n```\n",
@@ -62,6 +64,8 @@ fn a_first_row_is_kept_or_dropped_on_evidence() {
         ("boot,start\nstart,end\n", "boot-start,start-end"),
         ("Reno,+NV1 Reno,+NV2 5\n", r#""Reno,+NV1"-"Reno,+NV2""#),
         ("1 2\n3 4\n", "1-2,3-4"),
+        ("0 1\n0 2\n1 2\n", "0-1,0-2,1-2"),
+        ("Oslo\nRome\nBern\nRome Bern\n", "Oslo,Rome-Bern"),
         ("left right\n1 2\n2 3\n", "1-2,2-3"),
         ("The office network\nleft right\n1 2\n2 3\n", "1-2,2-3"),
         ("1,2.0\n2,3.0\n4,\n", "1-2,2-3,4"),
@@ -87,19 +91,20 @@ fn what_cannot_be_told_is_asked() {
         ("id,left,right\n1,a,b\n2,b,c\n", "--columns"),
         ("from,from,to\na,b,c\n", "--columns"),
         ("Boston Denver\nNew York Boston\nBoston Denver\nDenver Boston\nDenver Reno\n", "line 2"),
-        ("from to km\n1 a b 3\n2 b c 4\n", "--columns"),
+        ("from to km\n1 a b 3\n2 b c 4\n", "line 2: `1 a b 3` does not have the shape"),
         ("a b c\nb c\nc\n", "line 2"),
-        ("1 2 3\n2 3\n3\n", "adjacency list"),
         ("(0, 0),(0, 1)\n(0, 1),(1, 1)\n(0, 1),(0, 0)\n", "double quotes"),
-        (",0,1\n0,a,b\n1,b,c\n2,c,a\n", "--columns"),
+        (",0,1\n0,a,b\n1,b,c\n2,c,a\n", "line 1"),
         ("1,2\n2,1\n2,NaN\n", "line 3: `2 NaN` lacks one end"),
-        ("target,latency\na,1\nb,2\n", "--columns"),
-        ("Id,Label\n1,Oslo\n2,Rome\n", "--columns"),
-        ("From Node To Node Weight\n1 2 5\n2 3 5\n", "--columns"),
+        ("target,latency\na,1\nb,2\n", "which columns"),
+        ("Id,Label\n1,Oslo\n2,Rome\n", "which columns"),
+        ("From Node To Node Weight\n1 2 5\n2 3 5\n", "shape"),
         ("c roads\np sp 2 1\na 1 2 5\n", "DIMACS"),
         ("1 2 3 4\n2 3\n3 4\n", "line 2"),
-        ("0,1,1\n1,0,1\n1,1,0\n", "matrix"),
-        (",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\n", "matrix"),
+        ("a\tpp\tb\nb\tpp\tc\n", "--columns"),
+        ("gene,kind,partner,p\na,pp,b,1\nb,pp,c,2\n", "--columns"),
+        ("4 3\n1 2\n2 3\n3 4\n", "--header"),
+        ("4\n0 1\n1 2\n2 3\n", "--header"),
         ("from,to,km\na,b,1\nTotal,,1\n", "line 3: `Total 1` lacks one end"),
         ("from,to,note\na,b,\"oops\nb,c,x\n", "line 2: a quoted cell never ends"),
         ("from,to\n#a,#b\nc,#a\n", "comments"),
@@ -107,6 +112,34 @@ fn what_cannot_be_told_is_asked() {
         ("*Vertices 2\n1 a\n2 b\n*Edges\n1 2\n", "Pajek"),
     ] {
         assert_refused("f.csv", text, naming);
+    }
+}
+
+#[test]
+fn what_is_no_edge_list_is_refused_and_no_flag_is_offered() {
+    for (text, naming) in [
+        ("New York Boston {}\nBoston Reno {}\n", "line 1: `New York Boston {}` does not have"),
+        ("New York Boston {'a': 1, 'b': 2}\n", "double quotes"),
+        ("a b c\nb a c\nc a b\n", "adjacency list"),
+        ("0 1 2\n1 0 2\n2 0 1\n3 4 5\n4 3 5\n5 3 4\n", "adjacency list"),
+        ("0 1 2\n1\n2\n", "line 2"),
+        ("0 2\n1 {}\n2 {}\n1 1\n2 {}\n2 0\n", "line 2"),
+        ("3 2\n0 500 700\n1 600 800\n2 900 100\n0 1 11\n1 2 12\n", "line 2"),
+        ("4 4\n2 3\n1 3 4\n1 2\n2\n", "line 3"),
+        ("[nodes]\na: _\nb: _\n[links]\na:b delay=10ms\n", "line 4: `[links]` is no link"),
+        ("a b\nb c\nEND\n", "line 3"),
+        (
+            "1 @Reno,+NV (2) -> <2> <3> =r1 r0\n2 @Elko,+NV bb (1) -> <1> =r2 r0\n3 @X (1)\n",
+            "shape",
+        ),
+        ("id,name\n1,Oslo\n2,Rome\nsource,target\n1,2\n", "line 2: `1 Oslo` names a node"),
+        ("source,target\n1,2\n\nid,label\n1,Oslo\n", "line 4: `id label` begins a second table"),
+        ("Oslo 59.9 10.7\nRome 41.9 12.5\n", "which columns"),
+        ("0.4 12.5 80.1\n12.7 0.3 70.6\n", "which columns"),
+        ("a b {'latency': 5\n", "one whole {...}"),
+    ] {
+        assert_refused("f.txt", text, naming);
+        assert!(!with(text, None, None).contains(" --"), "{text:?}");
     }
 }
 
@@ -125,17 +158,4 @@ fn the_options_settle_it() {
             "{columns:?}"
         );
     }
-}
-
-#[test]
-fn a_latency_column_is_kept_and_the_least_of_parallel_links_wins() {
-    let table =
-        read("f.csv", "from;to;Latency\na;b;1,5\nb;c;\nc;d;250 us\nd;c;2s\nc;b;NaN\nb;a;1ms\n");
-    assert_eq!(micros(&table), [Some(1000), None, Some(250)]);
-    assert_eq!(micros(&read("f.csv", "from,to,latency (us)\na,b,70\n")), [Some(70)]);
-    assert_eq!(micros(&read("f.txt", "a b {'weight': 1, 'latency': '5ms'}\n")), [Some(5000)]);
-    assert_eq!(micros(&read("f.txt", "from to latency (us)\na b 70\n")), [Some(70)]);
-    assert_eq!(read("f.csv", "from,to,weight\na,b,70\n").link_latencies(), None);
-    assert_refused("f.csv", "from;to;latency\na;b;1,500\n", "ambiguous");
-    assert_refused("f.csv", "from,to,latency\na,b,1\nb,c,-1\n", "line 3: `-1` is not a latency");
 }

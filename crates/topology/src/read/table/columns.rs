@@ -137,8 +137,13 @@ pub(super) fn may_be_ends(header: &Row, ends: [usize; 2]) -> bool {
     plain(header).is_none() && (is_own || !is_attribute(a)) && !is_attribute(b)
 }
 
+/// Whether a row, with these cells for its ends, reads as a header of links or of nodes.
+pub(super) fn is_header(row: &Row, ends: [&str; 2]) -> bool {
+    plain(row).is_some() || ends.iter().all(|end| end.len() > 1 && is_attribute(end))
+}
+
 /// Whether a heading is plainly not that of an end.
-pub(super) fn is_attribute(heading: &str) -> bool {
+fn is_attribute(heading: &str) -> bool {
     NOT_ENDS.contains(&&*squeezed(heading))
         || EdgeField::named(heading).is_some()
         || NodeField::named(heading).is_some()

@@ -1,8 +1,10 @@
 //! An edge list: rows of one shape, whose fields beside the two ends are headed, numbers or one
 //! `{...}`.
 
-use super::header::{Top, may_be_header};
-use super::rows::{Row, Table, is_fraction, is_number, node_name};
+use foldhash::HashMap;
+
+use super::header::Top;
+use super::rows::{Row, Table, is_fraction, is_number, is_word, node_name};
 use super::{TableOptions, columns};
 use crate::builder::Builder;
 use crate::read::attributes::is_blank;
@@ -24,17 +26,16 @@ pub(super) fn read(table: &Table, options: &TableOptions, builder: &mut Builder)
     let model = links.iter().find(|row| row.filled() >= 2).unwrap_or(start);
     let named = columns::ends(table, header, options).at(header.unwrap_or(model).at)?;
     let ends = named.unwrap_or_else(|| table.first_columns());
-    let headings = (0..header.unwrap_or(model).len()).map(|column| {
-        let heading = header.map(|header| header.cell(column)).filter(|text| !text.is_empty());
-        heading.map_or_else(|| format!("column {}", column + 1), str::to_owned)
-    });
-    let headings = headings.collect();
-    let mut list = EdgeList { table, options, header, model, ends, headings, doubt };
-    if named.is_none() {
-        list.check_ends(links)?;
-    }
+    let heading = |column| match header.map_or("", |header| header.cell(column)) {
+        "" => format!("column {}", column + 1),
+        heading => heading.to_owned(),
+    };
+    let headings = (0..header.unwrap_or(model).len()).map(heading).collect();
+    let list = EdgeList { table, options, header, model, ends, headings };
+    // It is asked last, so that no flag is offered for a file that is no edge list.
+    let doubt = if named.is_none() { list.doubt_of_ends(links)?.or(doubt) } else { doubt };
     table.rows(start.at, |row| list.add(row, builder).map(|()| true))?;
-    list.doubt.map_or(Ok(()), Err)
+    doubt.map_or(Ok(()), Err)
 }
 
 struct EdgeList<'t> {
@@ -45,65 +46,46 @@ struct EdgeList<'t> {
     model: &'t Row,
     ends: [usize; 2],
     headings: Vec<String>,
-    /// What a flag would settle. It is asked last, so that no flag is offered for a file that is no
-    /// edge list.
-    doubt: Option<Problem>,
 }
 
 impl EdgeList<'_> {
-    /// Where nothing names the ends, the first two columns must look like ends.
-    fn check_ends(&mut self, links: &[Row]) -> Parsed {
+    /// Where nothing names the ends, the first two columns must look like ends and no other may.
+    fn doubt_of_ends(&self, links: &[Row]) -> Parsed<Option<Problem>> {
         let top = self.header.unwrap_or(self.model);
-        let [from, to] = self.ends.map(|end| links.iter().map(move |row| row.cell(end)));
-        let is_keyed = from.clone().enumerate().all(|(n, a)| from.clone().take(n).all(|b| a != b));
+        let row_of: HashMap<_, _> = links.iter().map(|row| (row.cell(self.ends[0]), row)).collect();
+        let is_keyed = row_of.len() == links.len() && links.len() > 1;
+        let mut further = links.iter().flat_map(|row| row.cells().skip(self.ends[1] + 1));
         let lists = |row: &Row, name: &str| row.cells().skip(1).any(|cell| cell == name);
-        let is_mutual = |row: &Row| {
-            let back = |name| links.iter().find(|other| other.cell(0) == name);
-            let is_listed =
-                |name| back(name).map_or(!self.table.is_whole, |b| lists(b, row.cell(0)));
-            row.width() > 2 && !lists(row, row.cell(0)) && row.cells().skip(1).all(is_listed)
+        let is_listed_back = |row: &Row, name| match row_of.get(name) {
+            Some(other) => other.at != row.at && lists(other, row.cell(0)),
+            None => !self.table.is_whole,
         };
-        let is_listed = |row: &Row| from.clone().any(|name| lists(row, name));
-        if is_keyed && links.iter().all(is_mutual) && links.iter().any(is_listed) {
-            return Err(format!("this is an adjacency list; {CONVERT}")).at(self.model.at);
+        if is_keyed
+            && further.clone().any(|cell| row_of.contains_key(cell))
+            && links.iter().all(|row| row.cells().skip(1).all(|name| is_listed_back(row, name)))
+        {
+            return Err(format!("this is an adjacency list; {CONVERT}")).at(top.at);
         }
-        // A node and its coordinates, a part of a matrix, or one with a poor diagonal.
-        let is_measured = is_keyed
-            && to.clone().any(|cell| cell != self.model.cell(self.ends[1]))
-            && from.clone().zip(to.clone()).all(|(a, b)| is_number(a) != is_number(b))
-            || self.model.width() > 2 && from.chain(to).any(is_fraction)
-            || self.header.is_none()
-                && self.model.len() > 4
-                && (3..=self.model.len() + 1).contains(&links.len());
-        let has_others = |header: &Row| !columns::may_be_ends(header, self.ends);
-        let has_words = links.iter().any(|row| {
-            row.cells().skip(self.ends[1] + 1).any(|cell| !is_number(cell) && !is_blank(cell))
-        });
-        if is_measured && !has_words {
-            let why = format!(
-                "the first two columns of {} do not look like a link's ends; head the ends \
-                 `source` and `target`, or give a matrix the same labels on its rows and columns",
-                top.shown()
-            );
-            self.doubt = Some(Problem::at(top.at, why));
-        } else if is_measured || self.header.is_some_and(has_others) {
-            self.ask_for_columns(top);
-        }
-        Ok(())
+        // Such are nodes with their coordinates, and a part of a matrix.
+        let mut pairs = links.iter().map(|row| self.ends.map(|end| row.cell(end)));
+        let is_measured = is_keyed && pairs.clone().all(|[a, b]| !is_number(a) && is_number(b))
+            || top.width() > 2 && pairs.any(|pair| pair.into_iter().any(is_fraction))
+            || self.header.is_none() && top.len() > 4 && (3..=top.len() + 1).contains(&links.len());
+        let may_be_end =
+            |cell| is_word(cell) && (self.header.is_none() || row_of.contains_key(cell));
+        let has_rival = further.any(may_be_end)
+            || self.header.is_some_and(|header| !columns::may_be_ends(header, self.ends));
+        let or = match top.width() {
+            3.. if has_rival => "name them with --columns A,B",
+            _ if has_rival || is_measured => "give a matrix the same labels on both sides",
+            _ => return Ok(None),
+        };
+        let why = "hold a link's ends; head them `source` and `target`";
+        let why = format!("cannot tell which columns of {} {why}, or {or}", top.shown());
+        Ok(Some(Problem::at(top.at, why)))
     }
 
-    fn ask_for_columns(&mut self, row: &Row) {
-        self.doubt.get_or_insert_with(|| {
-            let why = format!(
-                "cannot tell which columns of {} hold a link's ends; head them `source` and \
-                 `target`, or name them with --columns A,B",
-                row.shown()
-            );
-            Problem::at(row.at, why)
-        });
-    }
-
-    fn add(&mut self, row: &Row, builder: &mut Builder) -> Parsed {
+    fn add(&self, row: &Row, builder: &mut Builder) -> Parsed {
         if row.comment {
             builder.note("lines among the links that begin with `#`, `%` or `//` were skipped");
             return Ok(());
@@ -120,14 +102,10 @@ impl EdgeList<'_> {
             builder.note("a row with just one name was read as a node");
             return builder.node(a.max(b)).map(drop).at(row.at);
         }
-        let (ends, mut facts) = (self.ends, EdgeFacts::default());
+        let mut facts = EdgeFacts::default();
         // Of two columns that say the same, the first is read last and so wins.
-        for column in (0..row.width()).rev().filter(|column| !ends.contains(column)) {
+        for column in (0..row.width()).rev().filter(|column| !self.ends.contains(column)) {
             let cell = row.cell(column);
-            let is_free = self.header.is_some() || self.options.columns.is_some();
-            if !is_free && !is_number(cell) && !is_blank(cell) {
-                self.ask_for_columns(row);
-            }
             builder.notation.glance_at(cell);
             facts.set(&self.headings[column], cell, row.at, builder)?;
         }
@@ -142,11 +120,14 @@ impl EdgeList<'_> {
     fn flaw(&self, row: &Row, [a, b]: [&str; 2], builder: &Builder) -> Option<String> {
         let (top, is_spaced) = (self.header.unwrap_or(self.model), self.table.separator.is_none());
         let is_lone = row.filled() == 1 && row.dict.is_empty() && a != b;
+        let has_words = |row: &Row| row.cells().skip(self.ends[1] + 1).any(is_word);
         let fits = match self.header {
             _ if is_lone => self.header.is_some() || top.filled() <= 2,
             Some(header) if !is_spaced => row.width() <= header.len(),
             Some(header) => row.width() == header.width() || row.width() == 2,
             None if !row.dict.is_empty() && self.options.columns.is_none() => row.filled() == 2,
+            // A word where the first link has none is a part of a name, or another kind of row.
+            None if self.options.columns.is_none() && has_words(row) && !has_words(top) => false,
             None => row.width() == top.width() || row.len() == top.len(),
         };
         let is_marker = |name: &str| {
@@ -154,6 +135,8 @@ impl EdgeList<'_> {
                 || MARKERS.iter().any(|word| word.eq_ignore_ascii_case(name.trim_end_matches(':')))
         };
         let is_new = |name: &str| builder.find(name).is_none();
+        let may_repeat = self.options.header != Some(false) && row.at > self.model.at;
+        let is_heading = |end: &str| may_repeat && !end.contains(char::is_numeric) && is_new(end);
         // Beside a numbered node, `NaN` or `#REF!` is a missing value and no name.
         let is_gap = |name: &str, other| {
             let is_error = name.starts_with('#') && name.ends_with(['!', '?']);
@@ -162,21 +145,16 @@ impl EdgeList<'_> {
         Some(if a.starts_with('(') && !a.contains(')') {
             "has a name with a separator in it; put such names in double quotes".into()
         } else if !fits {
-            format!(
-                "does not have the shape of {}, so this is no edge list; give each row two names \
-                 and the same fields, with spaced names in double quotes, or {CONVERT}",
-                if row.at == top.at { "`a b {...}`".into() } else { top.shown() }
-            )
+            let like = if row.at == top.at { "`a b {...}`".into() } else { top.shown() };
+            let mend = "give each row the same fields, with spaced names in double quotes";
+            format!("does not have the shape of {like}; {mend}, or {CONVERT}")
         } else if is_lone && is_marker(a.max(b)) && is_new(a.max(b)) {
             format!("is no link; remove the row, name a node twice to declare it, or {CONVERT}")
         } else if !is_lone && (is_gap(a, b) || is_gap(b, a)) {
             "lacks one end of a link; mend or remove the row".into()
         } else if b.starts_with('#') && self.table.has_comments {
             "has a name that begins with `#`, as comments do; rename such nodes".into()
-        } else if self.options.header != Some(false)
-            && row.at > self.model.at
-            && may_be_header(row, [a, b], is_new)
-        {
+        } else if [a, b].into_iter().all(is_heading) && columns::is_header(row, [a, b]) {
             format!("begins a second table; keep only the links, or {CONVERT}")
         } else {
             return None;

@@ -1,8 +1,7 @@
 //! Where a table's links begin: below any title and header, and never lower.
 
-use super::rows::{PREAMBLE, Row, Table, is_number, node_name};
+use super::rows::{PREAMBLE, Row, Table, is_number, is_word, node_name};
 use super::{TableOptions, columns};
-use crate::read::attributes::is_blank;
 use crate::read::edge::EdgeField;
 use crate::read::format::CONVERT;
 use crate::read::{At, Parsed, Problem};
@@ -47,7 +46,10 @@ impl<'t> Top<'t> {
                 .or_else(|| columns::named(row))
                 .unwrap_or_else(|| table.first_columns());
             let below = Below { table, row, rows: &table.sample[place + 1..] };
-            let is_title = row.filled() < 2 && !below.has_names_like([0, 0]);
+            // Single words on two rows running are a list of nodes.
+            let is_name = |row: &Row| row.width() == 1 && !row.cell(0).contains(' ');
+            let is_listed = is_name(row) && below.rows.first().is_some_and(is_name);
+            let is_title = row.filled() < 2 && !is_listed && !below.has_names_like([0, 0]);
             let is_link = match options.header {
                 _ if is_title => Some(below.count_ends([0, 0])? > 0),
                 Some(true) => Some(self.header.is_some()),
@@ -67,12 +69,6 @@ impl<'t> Top<'t> {
         }
         Err(format!("no links were found at the top of the file; {CONVERT}").into())
     }
-}
-
-/// Whether a row among the links has headings for names, as a second table would.
-pub(super) fn may_be_header(row: &Row, ends: [&str; 2], is_new: impl Fn(&str) -> bool) -> bool {
-    ends.iter().all(|end| end.len() > 1 && !end.contains(char::is_numeric) && is_new(end))
-        && (columns::plain(row).is_some() || ends.into_iter().all(columns::is_attribute))
 }
 
 /// The columns of the ends, if this row names them as only a header would.
@@ -144,9 +140,6 @@ impl Below<'_> {
             _ if self.rows.is_empty() => Some(true),
             _ if self.may_be_counted()? => None,
             _ if row.filled() < 2 => Some(true),
-            _ if ends.iter().any(|&end| row.cell(end).is_empty()) && row.dict.is_empty() => {
-                Some(false)
-            }
             2 => Some(true),
             1 => (has_value || !self.has_words_over_numbers()).then_some(true),
             _ if !has_value && (self.has_words_over_numbers() || is_named && !is_alike) => {
@@ -189,29 +182,24 @@ impl Below<'_> {
 
     /// Whether the row has a word where the rows below have numbers.
     fn has_words_over_numbers(&self) -> bool {
-        let is_word = |cell| !is_blank(cell) && !is_number(cell);
         self.row.cells().enumerate().any(|(column, cell)| is_word(cell) && self.has_numbers(column))
     }
 
-    /// Whether a column holds numbers from some row on, and mostly so.
+    /// Whether a column holds only numbers, below the row and perhaps a header.
     fn has_numbers(&self, column: usize) -> bool {
-        let own = self.row.cell(column);
-        let below = self.rows.iter().map(|row| row.cell(column));
-        let cells: Vec<_> =
-            below.filter(|&cell| !is_blank(cell) && (cell != own || is_number(own))).collect();
-        let words = cells.iter().take_while(|cell| !is_number(cell)).count();
-        words < cells.len() - words && cells[words..].iter().all(|cell| is_number(cell))
+        let cells =
+            self.rows.iter().map(|row| row.cell(column)).skip(usize::from(self.rows.len() > 2));
+        let mut cells = cells.filter(|&cell| cell != self.row.cell(column) || is_number(cell));
+        cells.clone().any(is_number) && !cells.any(is_word)
     }
 
     /// Whether the row may be the `5` or the `5 7` that tells the number of nodes and of links.
     fn may_be_counted(&self) -> Parsed<bool> {
         let count = |row: &Row, column| row.cell(column).parse::<usize>().ok();
-        let (2, Some(nodes), Some(links)) =
-            (self.row.width(), count(self.row, 0), count(self.row, 1))
-        else {
-            return Ok(self.row.width() == 1
-                && count(self.row, 0).is_some()
-                && self.count_ends([0, 0])? == 0);
+        let (nodes, links) = match (self.row.width(), count(self.row, 0), count(self.row, 1)) {
+            (1, Some(_), _) => return Ok(self.count_ends([0, 0])? == 0),
+            (2, Some(nodes), Some(links)) => (nodes, links),
+            _ => return Ok(false),
         };
         let (mut below, mut in_range) = (0, true);
         self.table.rows(self.rows[0].at, |row| {

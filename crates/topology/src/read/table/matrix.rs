@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::rows::{PREAMBLE, Row, Table, is_fraction, is_number, magnitude};
+use super::rows::{PREAMBLE, Row, Table, is_fraction, is_number, is_word, magnitude};
 use super::{TableOptions, columns};
 use crate::builder::Builder;
 use crate::error::quoted;
@@ -72,8 +72,13 @@ impl<'t> Matrix<'t> {
                 && (!is_number(header.cell(start - 1))
                     || [header.width(), self.width()] == [rows.len(); 2]);
         column_labels.iter().filter(is_row).count() * 2 > column_labels.len().max(2)
-            && rows.iter().all(|row| is_number(row.cell(*start)) || is_blank(row.cell(*start)))
-            && self.width() > 0
+            && rows.iter().all(|row| !is_word(row.cell(*start)))
+            && self.width() > 1
+            && above
+                .iter()
+                .rev()
+                .nth(1)
+                .is_none_or(|title| title.len() != header.len() || columns::named(title).is_none())
             && are_labels
     }
 

@@ -3,7 +3,7 @@
 use csv::StringRecord;
 
 use super::separator;
-use crate::read::attributes::decimal;
+use crate::read::attributes::{decimal, is_blank};
 use crate::read::{Parsed, Problem, offset_in};
 
 /// How many rows a title and a header may take.
@@ -241,6 +241,10 @@ pub(super) fn magnitude(cell: &str) -> Option<f64> {
 
 pub(super) fn is_number(cell: &str) -> bool {
     magnitude(cell).is_some()
+}
+
+pub(super) fn is_word(cell: &str) -> bool {
+    !is_number(cell) && !is_blank(cell)
 }
 
 pub(super) fn is_fraction(cell: &str) -> bool {

@@ -14,6 +14,9 @@ pub(crate) struct Names {
     ends: Vec<usize>,
     /// Each string's number and hash, so that growing the table reads no text.
     table: HashTable<(u32, u32)>,
+    /// A shortcut for strings that are small numbers, as those of the largest files are: by value,
+    /// one more than the string's number, or 0. It misses the cache far less than the table.
+    by_value: Vec<u32>,
 }
 
 impl Names {
@@ -31,6 +34,14 @@ impl Names {
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<u32> {
+        self.find_by_value(plain_number(name)).or_else(|| self.find_in_table(name))
+    }
+
+    fn find_by_value(&self, value: Option<u32>) -> Option<u32> {
+        self.by_value.get(value? as usize)?.checked_sub(1)
+    }
+
+    fn find_in_table(&self, name: &str) -> Option<u32> {
         let hash = hash(name);
         let found = self
             .table
@@ -40,14 +51,31 @@ impl Names {
 
     /// The number of `name`, which is added if it is new.
     pub(crate) fn intern(&mut self, name: &str) -> u32 {
-        self.find(name).unwrap_or_else(|| {
+        let value = plain_number(name);
+        if let Some(number) = self.find_by_value(value) {
+            return number;
+        }
+        let number = self.find_in_table(name).unwrap_or_else(|| {
             let (number, hash) = (self.len() as u32, hash(name));
             self.text.push_str(name);
             self.ends.push(self.text.len());
             self.table.insert_unique(widen(hash), (number, hash), |&(_, hash)| widen(hash));
             number
-        })
+        });
+        // Sparse values, such as phone numbers, would waste the room.
+        if let Some(value) =
+            value.map(|value| value as usize).filter(|&value| value < 8 * self.len())
+        {
+            self.by_value.resize(self.by_value.len().max(value + 1), 0);
+            self.by_value[value] = number + 1;
+        }
+        number
     }
+}
+
+/// A number spelt as a generated node's name is: no sign and no leading zero.
+pub(crate) fn plain_number(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
 }
 
 fn hash(name: &str) -> u32 {

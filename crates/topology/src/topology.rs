@@ -4,7 +4,7 @@ use std::time::Duration;
 use crate::builder::Builder;
 use crate::error::{nearest, quoted};
 use crate::links::Edge;
-use crate::names::{Labels, Names};
+use crate::names::{Labels, Names, plain_number};
 use crate::{Error, Format, Position};
 
 /// A node's place in its [`Topology`], from 0, in the order that the generator or the file gives.
@@ -217,9 +217,4 @@ impl Topology {
         };
         nodes.take(3).map(describe).collect::<Vec<_>>().join(", ")
     }
-}
-
-/// A number spelt as a generated node's name is: no sign and no leading zero.
-fn plain_number(text: &str) -> Option<u32> {
-    text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
 }

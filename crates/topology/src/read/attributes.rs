@@ -103,10 +103,15 @@ pub(super) fn is_blank(value: &str) -> bool {
         .any(|blank| blank.eq_ignore_ascii_case(value))
 }
 
-/// A finite number, with a decimal point or a decimal comma.
+/// A finite number, with a decimal point or a decimal comma. Its thousands may be marked in another
+/// way, as in `1,200.5`.
 pub(super) fn decimal(text: &str) -> Option<f64> {
-    text.parse()
-        .or_else(|_| text.replacen(',', ".", 1).parse())
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let marked = || {
+        let (whole, fraction) = text.rsplit_once(['.', ','])?;
+        let marks =
+            [if text[whole.len()..].starts_with('.') { ',' } else { '.' }, '\u{a0}', '\u{202f}'];
+        let is_grouped = whole.split(marks).skip(1).all(|group| group.len() == 3);
+        format!("{}.{fraction}", whole.replace(marks, "")).parse().ok().filter(|_| is_grouped)
+    };
+    text.parse().ok().or_else(marked).filter(|number: &f64| number.is_finite())
 }

@@ -185,8 +185,9 @@ impl Notation {
 
     /// Learns from a cell that may not be used.
     pub(super) fn glance_at(&mut self, cell: &str) {
-        self.has_decimal_commas |=
-            cell.contains(',') && decimal(cell).is_some() && !may_group_thousands(cell, ',');
+        self.has_decimal_commas |= cell.rfind(',') > cell.rfind('.')
+            && decimal(cell).is_some()
+            && !may_group_thousands(cell, ',');
     }
 
     /// Refuses what is still in doubt at the end of the file.

@@ -13,7 +13,7 @@ fn one_matrix_saved_many_ways() {
         "From \\ To  a b c\na 0 10 20\nb 11 0 30\nc 21 31 0\n",
         "   a  b  c\na  0 10 20\nb 11  0 30\nc 21 31  0\n",
         "a,b,c\n0,10,20\n11,0,30\n21,31,0\n",
-        "a 0 10ms 20ms\nb 11ms 0 30ms\nc 21ms 31ms 0\n",
+        "a - 10ms 20ms\nb 11ms - 30ms\nc 21ms 31ms -\n",
         "RTT (s),a,b,c\na,0,0.01,0.02\nb,0.011,0,0.03\nc,0.021,0.031,0\n",
         "Sites,,,,\n,,a,b,c\n,a,,10,20\n,b,11,,30\n,c,21,31,\n",
     ] {
@@ -36,6 +36,9 @@ fn a_blank_or_a_zero_is_no_link_and_is_counted() {
     assert_eq!((&*spelt(&graph), both_ways(&graph)), ("a-b,b-c", vec![[5, 5], [7, 8]]));
     assert!(graph.summary().to_string().contains("blanks and zeros off the diagonal: 3"));
     assert_eq!(both_ways(&read("f.txt", "a b c\na 0\nb 5 0\nc 6 7 0\n")), [[5; 2], [6; 2], [7; 2]]);
+    for text in ["- 5 6\n5 - 7\n6 7 -\n", ",5.5,6\n5.5,,7\n6,7,\n"] {
+        assert_eq!(both_ways(&read("f.txt", text)), [[5; 2], [6; 2], [7; 2]], "{text:?}");
+    }
     let adjacency = read("f.csv", "0,1,0\n1,0,1\n0,1,0\n");
     assert_eq!((&*spelt(&adjacency), adjacency.link_latencies()), ("0-1,1-2", None));
 }
@@ -47,6 +50,7 @@ fn a_matrix_that_is_not_whole_is_refused() {
         (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\nMean,1,1,2\n", "line 5: the row `Mean` has no column"),
         (",a,b,c\na,0,1,2\nb,1,0,3\nc,2\n", "line 4: `c 2` needs a value for each"),
         (",a,b,c\na,0,1,2\nb,1,0,slow\nc,2,3,0\n", "line 3: `slow` is not a latency"),
+        (",5,6,7\n5,,8,9\n6,8,,4\n7,9,4,\n", "say --header"),
         ("0 5 6 7\n5 0 8 9\n6 8 0 4\n", "3 rows"),
         ("0 5 6\n5 0 -1\n6 8 0\n", "line 2: `-1` is not a latency"),
     ] {

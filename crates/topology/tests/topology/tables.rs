@@ -38,6 +38,7 @@ fn one_triangle_saved_many_ways() {
         "a b {}\nb c {'weight': 3, 'color': 'red'}\nc a {'weight': 1, 'color': 'blue'}\n",
         "a,b,{}\nb,c,{'weight': 3, 'color': 'red'}\nc,a,{'x': (1, 2)}\n",
         "| from | to |\n|:--|--:|\n| a | b |\n| b | c |\n| c | a |\n",
+        "a - b\nb - c\nc - a\n",
         "a -> b;\nb -> c;\nc -> a;\n",
         "a,,b\nb,,c\nc,,a\n",
         "```\nsrc  dst\n---  ---\na    b\nb    c\nc    a\n```\n",
@@ -65,6 +66,8 @@ fn a_first_row_is_kept_or_dropped_on_evidence() {
         ("Reno,+NV1 Reno,+NV2 5\n", r#""Reno,+NV1"-"Reno,+NV2""#),
         ("1 2\n3 4\n", "1-2,3-4"),
         ("0 1\n0 2\n1 2\n", "0-1,0-2,1-2"),
+        ("1 2 3\n2 3 4\n3 4 5\n", "1-2,2-3,3-4"),
+        ("0 1 0.5\n1 0 0.5\n1 2 0.7\n", "0-1,1-2"),
         ("Oslo\nRome\nBern\nRome Bern\n", "Oslo,Rome-Bern"),
         ("left right\n1 2\n2 3\n", "1-2,2-3"),
         ("The office network\nleft right\n1 2\n2 3\n", "1-2,2-3"),
@@ -126,7 +129,11 @@ fn what_is_no_edge_list_is_refused_and_no_flag_is_offered() {
         ("0 2\n1 {}\n2 {}\n1 1\n2 {}\n2 0\n", "line 2"),
         ("3 2\n0 500 700\n1 600 800\n2 900 100\n0 1 11\n1 2 12\n", "line 2"),
         ("4 4\n2 3\n1 3 4\n1 2\n2\n", "line 3"),
-        ("[nodes]\na: _\nb: _\n[links]\na:b delay=10ms\n", "line 4: `[links]` is no link"),
+        ("[nodes]\na: _\nb: _\n[links]\na:b delay=10ms\n", "is a key and its values"),
+        ("a b\nb c\n[links]\n", "line 3: `[links]` is no link"),
+        ("1 Oslo\n2 Rome\n#\n1 2\n", "remove any list of nodes"),
+        ("1 1 0\n1 1 1\n0 1 1\n", "a matrix needs labels"),
+        ("a-b\nb-c\n", "has no two names"),
         ("a b\nb c\nEND\n", "line 3"),
         (
             "1 @Reno,+NV (2) -> <2> <3> =r1 r0\n2 @Elko,+NV bb (1) -> <1> =r2 r0\n3 @X (1)\n",
@@ -147,6 +154,9 @@ fn what_is_no_edge_list_is_refused_and_no_flag_is_offered() {
 fn the_options_settle_it() {
     assert_eq!(with("Oslo,Bergen\nRome,Milan\n", Some(true), None), "Rome-Milan");
     assert_eq!(with("Oslo,Bergen\nRome,Milan\n", Some(false), None), "Oslo-Bergen,Rome-Milan");
+    assert_eq!(with(",5,6\n5,,7\n6,7,\n", Some(true), None), "5-6");
+    assert_eq!(with(",5,6\n5,,7\n6,7,\n", Some(false), None), "0-1,0-2,1-2");
+    assert_eq!(with("a pp b\nb pp c\n", None, Some(["1", "3"])), "a-b,b-c");
     assert_eq!(with("from,to\na,b\n", Some(false), None), "from-to,a-b");
     assert_eq!(with("4\n0 1\n1 2\n", Some(true), None), "0-1,1-2");
     assert_eq!(with("id,left,right\n1,a,b\n", None, Some(["Right", "left"])), "b-a");

@@ -23,7 +23,9 @@ pub(super) fn read(table: &Table, options: &TableOptions, builder: &mut Builder)
         builder.note(&format!("{} was skipped as a title", title.shown()));
     }
     let Some(start) = links.first() else { return Ok(()) };
-    let model = links.iter().find(|row| row.filled() >= 2).unwrap_or(start);
+    let model = links.iter().find(|row| row.filled() >= 2).or(header.and(Some(start)));
+    let why = "has no two names; put a comma or a space between the ends of a link";
+    let model = model.ok_or_else(|| format!("{} {why}", start.shown())).at(start.at)?;
     let named = columns::ends(table, header, options).at(header.unwrap_or(model).at)?;
     let ends = named.unwrap_or_else(|| table.first_columns());
     let heading = |column| match header.map_or("", |header| header.cell(column)) {
@@ -66,10 +68,17 @@ impl EdgeList<'_> {
         {
             return Err(format!("this is an adjacency list; {CONVERT}")).at(top.at);
         }
-        // Such are nodes with their coordinates, and a part of a matrix.
+        // Such are nodes with their coordinates or their names, and a matrix that is not whole.
         let mut pairs = links.iter().map(|row| self.ends.map(|end| row.cell(end)));
+        let mut labels = pairs.clone().take_while(|&[a, b]| is_number(a) && is_word(b));
+        let is_mirrored = |(n, row): (usize, &Row)| {
+            row.cell(n) == top.cell(0) && row.cells().eq(links.iter().map(|other| other.cell(n)))
+        };
         let is_measured = is_keyed && pairs.clone().all(|[a, b]| !is_number(a) && is_number(b))
+            || labels.next().zip(labels.next()).is_some_and(|(a, b)| a[1] != b[1])
+                && pairs.clone().any(|pair| pair.into_iter().all(is_number))
             || top.width() > 2 && pairs.any(|pair| pair.into_iter().any(is_fraction))
+            || top.width() > 2 && links.iter().enumerate().all(is_mirrored)
             || self.header.is_none() && top.len() > 4 && (3..=top.len() + 1).contains(&links.len());
         let may_be_end =
             |cell| is_word(cell) && (self.header.is_none() || row_of.contains_key(cell));
@@ -77,7 +86,9 @@ impl EdgeList<'_> {
             || self.header.is_some_and(|header| !columns::may_be_ends(header, self.ends));
         let or = match top.width() {
             3.. if has_rival => "name them with --columns A,B",
-            _ if has_rival || is_measured => "give a matrix the same labels on both sides",
+            _ if has_rival || is_measured => {
+                "remove any list of nodes; a matrix needs labels on its rows and columns"
+            }
             _ => return Ok(None),
         };
         let why = "hold a link's ends; head them `source` and `target`";
@@ -104,7 +115,10 @@ impl EdgeList<'_> {
         }
         let mut facts = EdgeFacts::default();
         // Of two columns that say the same, the first is read last and so wins.
-        for column in (0..row.width()).rev().filter(|column| !self.ends.contains(column)) {
+        for column in (0..row.len().min(self.headings.len()))
+            .rev()
+            .filter(|column| !self.ends.contains(column))
+        {
             let cell = row.cell(column);
             builder.notation.glance_at(cell);
             facts.set(&self.headings[column], cell, row.at, builder)?;
@@ -119,8 +133,8 @@ impl EdgeList<'_> {
     /// Why a row is neither a link nor a node.
     fn flaw(&self, row: &Row, [a, b]: [&str; 2], builder: &Builder) -> Option<String> {
         let (top, is_spaced) = (self.header.unwrap_or(self.model), self.table.separator.is_none());
-        let is_lone = row.filled() == 1 && row.dict.is_empty() && a != b;
-        let has_words = |row: &Row| row.cells().skip(self.ends[1] + 1).any(is_word);
+        let is_lone = a.is_empty() != b.is_empty() && row.filled() == 1 && row.dict.is_empty();
+        let has_words = |row: &Row| (self.ends[1] + 1..row.len()).any(|n| is_word(row.cell(n)));
         let fits = match self.header {
             _ if is_lone => self.header.is_some() || top.filled() <= 2,
             Some(header) if !is_spaced => row.width() <= header.len(),
@@ -128,7 +142,7 @@ impl EdgeList<'_> {
             None if !row.dict.is_empty() && self.options.columns.is_none() => row.filled() == 2,
             // A word where the first link has none is a part of a name, or another kind of row.
             None if self.options.columns.is_none() && has_words(row) && !has_words(top) => false,
-            None => row.width() == top.width() || row.len() == top.len(),
+            None => row.len() == top.len() || row.width() == top.width(),
         };
         let is_marker = |name: &str| {
             name.contains(|c: char| c.is_whitespace() || "[*".contains(c))
@@ -144,6 +158,8 @@ impl EdgeList<'_> {
         };
         Some(if a.starts_with('(') && !a.contains(')') {
             "has a name with a separator in it; put such names in double quotes".into()
+        } else if a.ends_with(':') && !a.ends_with("::") {
+            format!("is a key and its values, and no link; {CONVERT}")
         } else if !fits {
             let like = if row.at == top.at { "`a b {...}`".into() } else { top.shown() };
             let mend = "give each row the same fields, with spaced names in double quotes";

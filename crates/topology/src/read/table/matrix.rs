@@ -72,7 +72,7 @@ impl<'t> Matrix<'t> {
                 && (!is_number(header.cell(start - 1))
                     || [header.width(), self.width()] == [rows.len(); 2]);
         column_labels.iter().filter(is_row).count() * 2 > column_labels.len().max(2)
-            && rows.iter().all(|row| !is_word(row.cell(*start)))
+            && rows.iter().filter(|row| is_word(row.cell(*start))).count() * 2 < rows.len()
             && self.width() > 1
             && above
                 .iter()
@@ -80,6 +80,16 @@ impl<'t> Matrix<'t> {
                 .nth(1)
                 .is_none_or(|title| title.len() != header.len() || columns::named(title).is_none())
             && are_labels
+            && !(self.may_be_bare()
+                && (!header.cell(start - 1).is_empty() || header.cells().any(is_fraction)))
+    }
+
+    /// A symmetric matrix with a blank diagonal looks like a smaller one with numbers for labels.
+    fn may_be_bare(&self) -> bool {
+        let Some(header) = self.above.last().filter(|_| self.has_row_labels) else { return false };
+        !may_be_labels(self.column_labels.iter().copied(), true)
+            && self.column_labels.iter().all(|label| is_number(label))
+            && header.cell(self.start - 1) == self.rows[0].cell(self.start)
     }
 
     /// A row too few or too many still counts, so that it is refused as a matrix.
@@ -110,15 +120,27 @@ impl<'t> Matrix<'t> {
         self.rows.iter().map(Row::width).max().unwrap_or(0).saturating_sub(self.start)
     }
 
+    /// Whether each value on the diagonal is the least of its row. A small edge list may be so by
+    /// chance, so there the greatest of them must be.
     fn has_low_diagonal(&self) -> bool {
+        let own =
+            |place: usize| magnitude(self.rows[place].cell(self.start + place)).unwrap_or(0.0);
+        let small = (0..self.rows.len()).filter(|_| self.rows.len() <= 4);
+        let greatest = small.map(own).fold(0.0, f64::max);
         self.rows.iter().enumerate().all(|(place, row)| {
-            let own = magnitude(row.cell(self.start + place)).unwrap_or(0.0);
+            let own = own(place).max(greatest);
             let mut others = row.cells().skip(self.start).enumerate().filter(|&(n, _)| n != place);
             others.all(|(_, cell)| magnitude(cell).map_or(is_blank(cell), |n| n <= 0.0 || own < n))
         })
     }
 
-    pub(super) fn read(&self, builder: &mut Builder) -> Parsed {
+    pub(super) fn read(&self, options: &TableOptions, builder: &mut Builder) -> Parsed {
+        if let Some(header) =
+            self.above.last().filter(|_| options.header.is_none() && self.may_be_bare())
+        {
+            let why = "holds labels or latencies; say --header yes or --header no";
+            return Err(format!("cannot tell whether {} {why}", header.shown())).at(header.at);
+        }
         let (size, key) = (self.rows.len(), self.attribute());
         let targets = self.rows_of_columns()?;
         let mut nodes = Vec::new();

@@ -28,7 +28,7 @@ pub struct TableOptions {
 pub(super) fn read(text: &str, options: &TableOptions, builder: &mut Builder) -> Parsed<Format> {
     let table = Table::new(text)?;
     if let Some(matrix) = Matrix::find(&table, options) {
-        return matrix.read(builder).map(|()| Format::Matrix);
+        return matrix.read(options, builder).map(|()| Format::Matrix);
     }
     edge_list::read(&table, options, builder)?;
     Ok(if table.separator.is_some() { Format::Csv } else { Format::EdgeList })

@@ -124,11 +124,12 @@ impl<'t> Table<'t> {
         Ok(Self { is_whole: sample.len() < wanted, sample, comment, ..table })
     }
 
-    /// The first two columns that are in use: a sheet may have empty ones.
+    /// The first two columns that are in use: a sheet may have empty ones, and `a - b` a dash.
     pub(super) fn first_columns(&self) -> [usize; 2] {
         let rows: Vec<_> = self.sample.iter().filter(|row| row.filled() >= 2).collect();
         let width = rows.iter().map(|row| row.width()).max().unwrap_or(0);
-        let mut used = (0..width).filter(|&n| rows.iter().any(|row| !row.cell(n).is_empty()));
+        let mut used =
+            (0..width).filter(|&n| rows.iter().any(|row| !matches!(row.cell(n), "" | "-")));
         [used.next().unwrap_or(0), used.next().unwrap_or(1)]
     }
 
@@ -215,7 +216,7 @@ fn split_words<'t>(mut rest: &'t str, words: &mut StringRecord) -> &'t str {
             _ if let Some(end) = end_of_parenthesis(rest) => rest.split_at(end + 1),
             _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
         };
-        if words.len() != 1 || !matches!(word, "-" | "--" | "->" | "-->" | "<->" | "=>") {
+        if words.len() != 1 || !matches!(word, "--" | "->" | "-->" | "<->" | "=>") {
             words.push_field(word);
         }
         rest = after;

@@ -38,7 +38,7 @@ impl EdgeField {
             .or_else(|| unit("delay", nanoseconds_in).map(Self::Delay))
             .or_else(|| losses.iter().find_map(|word| unit(word, percent_in)).map(Self::Loss))
             .or_else(|| unit("bandwidth", bits_in).map(Self::Bandwidth))
-            .or_else(|| (after("LinkSpeedRaw")? == "").then_some(Self::Bandwidth(Some(1.0))))
+            .or_else(|| after("LinkSpeedRaw")?.is_empty().then_some(Self::Bandwidth(Some(1.0))))
     }
 }
 

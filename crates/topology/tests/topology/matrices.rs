@@ -76,7 +76,8 @@ proptest! {
             label.into_iter().chain(cells).collect::<Vec<_>>().join(&gap) + "\n"
         };
         let label = |node| format!("{prefix}{node}");
-        let row = |from| line(label(from), (0..size).map(|to| value(from, to).to_string()).collect());
+        let cells = |from| (0..size).map(|to| value(from, to).to_string()).collect();
+        let row = |from| line(label(from), cells(from));
         let header = has_header.then(|| line(String::new(), (0..size).map(label).collect()));
         let text: String = header.into_iter().chain((0..size).map(row)).collect();
         let pairs = (0..size).flat_map(|a| (a + 1..size).map(move |b| (a, b)));

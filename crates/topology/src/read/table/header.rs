@@ -26,7 +26,7 @@ impl<'t> Top<'t> {
         } else {
             top.skip_to_links(table, options)?;
         }
-        // Words that do not line up with the columns are a title, unless an attribute would be lost.
+        // Words that do not line up with the columns are a title, unless they name attributes.
         let is_heading = |cell| EdgeField::named(cell).is_some();
         let links = rows[top.first..].iter().filter(|row| row.filled() >= 2);
         let width = links.map(Row::width).max().unwrap_or(0);

@@ -44,6 +44,12 @@ fn a_blank_or_a_zero_is_no_link_and_is_counted() {
 }
 
 #[test]
+fn a_measured_diagonal_may_be_noisy() {
+    let graph = read("f.txt", "9 5 6 7 8\n5 1 6 7 8\n5 6 1 7 8\n5 6 7 1 8\n5 6 7 8 1\n");
+    assert_eq!((graph.node_count(), graph.links().len()), (5, 10));
+}
+
+#[test]
 fn a_matrix_that_is_not_whole_is_refused() {
     for (text, naming) in [
         (",a,b,c\na,0,1,2\nb,1,0,3\n", "line 1: the column `c` has no row"),

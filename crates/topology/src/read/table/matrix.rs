@@ -120,18 +120,20 @@ impl<'t> Matrix<'t> {
         self.rows.iter().map(Row::width).max().unwrap_or(0).saturating_sub(self.start)
     }
 
-    /// Whether each value on the diagonal is the least of its row. A small edge list may be so by
-    /// chance, so there the greatest of them must be.
+    /// Whether the value on the diagonal is the least of its row, in three rows of four, since
+    /// measurements are noisy. In a small table, which may be so by chance, it is the least of all.
     fn has_low_diagonal(&self) -> bool {
         let own =
             |place: usize| magnitude(self.rows[place].cell(self.start + place)).unwrap_or(0.0);
-        let small = (0..self.rows.len()).filter(|_| self.rows.len() <= 4);
-        let greatest = small.map(own).fold(0.0, f64::max);
-        self.rows.iter().enumerate().all(|(place, row)| {
-            let own = own(place).max(greatest);
+        let size = self.rows.len();
+        let (floor, spared) =
+            if size <= 4 { ((0..size).map(own).fold(0.0, f64::max), 0) } else { (0.0, size / 4) };
+        let is_low = |&(place, row): &(usize, &Row)| {
+            let own = own(place).max(floor);
             let mut others = row.cells().skip(self.start).enumerate().filter(|&(n, _)| n != place);
             others.all(|(_, cell)| magnitude(cell).map_or(is_blank(cell), |n| n <= 0.0 || own < n))
-        })
+        };
+        self.rows.iter().enumerate().filter(is_low).count() + spared >= size
     }
 
     pub(super) fn read(&self, options: &TableOptions, builder: &mut Builder) -> Parsed {

@@ -35,7 +35,7 @@ impl NodeField {
 }
 
 /// What a file has said of one node.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct NodeFacts {
     label: Option<String>,
     name: Option<String>,
@@ -60,6 +60,18 @@ impl NodeFacts {
             NodeField::Longitude => self.longitude = self.longitude.or_else(number),
             NodeField::X => self.x = self.x.or_else(number),
             NodeField::Y => self.y = self.y.or_else(number),
+        }
+    }
+
+    /// Forgets a field, so that it can be set again.
+    pub(super) fn clear(&mut self, field: NodeField) {
+        match field {
+            NodeField::Label => self.label = None,
+            NodeField::Name => self.name = None,
+            NodeField::Latitude => self.latitude = None,
+            NodeField::Longitude => self.longitude = None,
+            NodeField::X => self.x = None,
+            NodeField::Y => self.y = None,
         }
     }
 
@@ -91,10 +103,15 @@ pub(super) fn is_blank(value: &str) -> bool {
         .any(|blank| blank.eq_ignore_ascii_case(value))
 }
 
-/// A finite number, with a decimal point or a decimal comma.
+/// A finite number, with a decimal point or a decimal comma. Its thousands may be marked in another
+/// way, as in `1,200.5`.
 pub(super) fn decimal(text: &str) -> Option<f64> {
-    text.parse()
-        .or_else(|_| text.replacen(',', ".", 1).parse())
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let marked = || {
+        let (whole, fraction) = text.rsplit_once(['.', ','])?;
+        let marks =
+            [if text[whole.len()..].starts_with('.') { ',' } else { '.' }, '\u{a0}', '\u{202f}'];
+        let is_grouped = whole.split(marks).skip(1).all(|group| group.len() == 3);
+        format!("{}.{fraction}", whole.replace(marks, "")).parse().ok().filter(|_| is_grouped)
+    };
+    text.parse().ok().or_else(marked).filter(|number: &f64| number.is_finite())
 }

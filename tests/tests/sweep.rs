@@ -74,7 +74,7 @@ fn a_live_failure_is_neither_replayed_nor_shrunk() -> Result<()> {
     let report = Sweep::new(&flood(), &scenario, 4).engine(Engine::Live).report()?;
     let failure = &report.failures[0];
     assert_eq!((&failure.repeat, failure.smallest.nodes), (&Repeat::Untried, 4));
-    assert!(report.to_string().contains("is dropped (cut)"), "{report}");
+    assert!(report.to_string().contains("is dropped: cut"), "{report}");
     Ok(())
 }
 

@@ -131,7 +131,7 @@ fn a_scripts_crash_comes_at_once_or_if_delayed_at_any_moment() {
                 _ => Err("one is missing".into()),
             });
         let run = report(&needs_both, &pair(&[])).counterexample.unwrap();
-        assert!(run.last_events.last().unwrap().contains("dropped (crash)"), "{run:?}");
+        assert!(run.last_events.last().unwrap().contains("dropped: crash"), "{run:?}");
     }
 }
 

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::past::Past;
 use crate::reader::Reader;
 use crate::record::{Header, NodeInfo};
-use crate::steps::{At, Flight, Stage, Step};
+use crate::steps::{At, Flight, Step, Transit};
 
 /// Which part of a trace to show. The default is all of it; each field that is set narrows it.
 ///
@@ -72,7 +72,7 @@ impl<'a> Selection<'a> {
 
     /// Whether to show a step. It must be asked of every step, in order.
     pub(crate) fn admits<M>(&mut self, at: At, step: &Step<'_, M>) -> bool {
-        if let Step::Message(Stage::Sent, Flight { sent, .. }) = step
+        if let Step::Message(Transit::Sent, Flight { sent, .. }) = step
             && !self.kinds.is_empty()
             && !self.kinds_sent.contains(&*sent.kind)
         {

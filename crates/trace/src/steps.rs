@@ -20,7 +20,7 @@ pub(crate) struct At {
 /// A record that can be understood without the ones before it.
 pub(crate) enum Step<'a, M> {
     Node(u32, Local<'a>),
-    Message(Stage<'a>, &'a mut Flight<M>),
+    Message(Transit<'a>, &'a mut Flight<M>),
     Fault(Fault<'a>),
 }
 
@@ -36,7 +36,7 @@ pub(crate) enum Local<'a> {
 
 /// What became of a message just now.
 #[derive(Clone, Copy)]
-pub(crate) enum Stage<'a> {
+pub(crate) enum Transit<'a> {
     Sent,
     Copied,
     Delivered,
@@ -114,16 +114,16 @@ pub(crate) fn walk<M: Clone + Default>(
             &Event::Send { msg, from, to, ref kind, ref body } => {
                 let sent = Sent { at, msg, from, to, kind: (**kind).into(), body: (**body).into() };
                 let flight = Flight { msg, sent: Rc::new(sent), memo: M::default() };
-                Step::Message(Stage::Sent, air.launch(flight).map_err(damaged)?)
+                Step::Message(Transit::Sent, air.launch(flight).map_err(damaged)?)
             }
             Event::Duplicate { msg, of } => {
-                Step::Message(Stage::Copied, air.copy(*msg, *of).map_err(damaged)?)
+                Step::Message(Transit::Copied, air.copy(*msg, *of).map_err(damaged)?)
             }
             Event::Deliver { msg } => {
-                Step::Message(Stage::Delivered, air.land(*msg).map_err(damaged)?)
+                Step::Message(Transit::Delivered, air.land(*msg).map_err(damaged)?)
             }
             Event::Drop { msg, why } => {
-                Step::Message(Stage::Dropped(why), air.land(*msg).map_err(damaged)?)
+                Step::Message(Transit::Dropped(why), air.land(*msg).map_err(damaged)?)
             }
             Event::Fault { fault, active, verb, target } => {
                 Step::Fault(Fault { line: fault, active: *active, verb, target })

@@ -15,7 +15,7 @@ use crate::export::{Format, Notes, export};
 use crate::filter::{Filter, covers, find_node};
 use crate::reader::Reader;
 use crate::record::{Check, Header};
-use crate::steps::{At, Flight, Local, Stage, Step, Verdict, walk};
+use crate::steps::{At, Flight, Local, Step, Transit, Verdict, walk};
 
 /// A whole trace in memory.
 ///
@@ -124,7 +124,7 @@ impl Trace {
         let (mut messages, mut deliveries, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         let ending = walk(&mut reader, |at, step: Step<'_, usize>| {
             match step {
-                Step::Message(Stage::Sent | Stage::Copied, flight) => {
+                Step::Message(Transit::Sent | Transit::Copied, flight) => {
                     flight.memo = messages.len();
                     messages.push(Message {
                         number: flight.msg,
@@ -138,11 +138,11 @@ impl Trace {
                         body: flight.sent.body.clone(),
                     });
                 }
-                Step::Message(Stage::Delivered, Flight { sent, memo, .. }) => {
+                Step::Message(Transit::Delivered, Flight { sent, memo, .. }) => {
                     messages[*memo].delivered = Some(Moment::new(at, sent.to));
                     deliveries.push(*memo);
                 }
-                Step::Message(Stage::Dropped(why), flight) => {
+                Step::Message(Transit::Dropped(why), flight) => {
                     messages[flight.memo].dropped = Some(why.into());
                 }
                 Step::Node(node, Local::Output(value)) => {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::record::{Check, Event, NodeInfo};
-use crate::steps::{At, Fault, Local, Sent, Stage, Verdict};
+use crate::steps::{At, Fault, Local, Sent, Transit, Verdict};
 
 /// An event in the words of a transcript, without its time.
 ///
@@ -15,7 +15,7 @@ pub fn sentence(
     name: impl Fn(u32) -> String,
 ) -> String {
     let of_node = |node, local: Local<'_>| format!("{} {local}", Name(&name(node)));
-    let (stage, number) = match event {
+    let (transit, number) = match event {
         Event::Start { node } => return of_node(*node, Local::Start),
         Event::Timer { node, timer } => return of_node(*node, Local::Timer(timer)),
         Event::Input { node, value } => return of_node(*node, Local::Input(value)),
@@ -25,10 +25,10 @@ pub fn sentence(
             return Fault { line: fault, active: *active, verb, target }.to_string();
         }
         Event::End { end, .. } => return end_phrase(Some(end)),
-        Event::Send { msg, .. } => (Stage::Sent, *msg),
-        Event::Duplicate { msg, .. } => (Stage::Copied, *msg),
-        Event::Deliver { msg } => (Stage::Delivered, *msg),
-        Event::Drop { msg, why } => (Stage::Dropped(why), *msg),
+        Event::Send { msg, .. } => (Transit::Sent, *msg),
+        Event::Duplicate { msg, .. } => (Transit::Copied, *msg),
+        Event::Deliver { msg } => (Transit::Delivered, *msg),
+        Event::Drop { msg, why } => (Transit::Dropped(why), *msg),
     };
     let &Event::Send { msg, from, to, ref kind, ref body } = send.unwrap_or(event) else {
         return format!("#{number}");
@@ -36,13 +36,13 @@ pub fn sentence(
     let (kind, body) = ((**kind).into(), (**body).into());
     let sent = &Sent { at: At::default(), msg, from, to, kind, body };
     let [from, to] = [from, to].map(|node| Name(&name(node)).to_string());
-    let phrase = MessagePhrase { stage, number, sent, from: &from, to: &to };
+    let phrase = MessagePhrase { transit, number, sent, from: &from, to: &to };
     phrase.subject().map_or(phrase.to_string(), |subject| format!("{subject} {phrase}"))
 }
 
 /// What became of a message, to follow its [subject](Self::subject).
 pub(crate) struct MessagePhrase<'a> {
-    pub stage: Stage<'a>,
+    pub transit: Transit<'a>,
     /// The message's own number, which for a copy is not that of `sent`.
     pub number: u64,
     pub sent: &'a Sent,
@@ -53,24 +53,24 @@ pub(crate) struct MessagePhrase<'a> {
 impl<'a> MessagePhrase<'a> {
     /// The node that acts, unless the network does.
     pub(crate) fn subject(&self) -> Option<&'a str> {
-        match self.stage {
-            Stage::Sent => Some(self.from),
-            Stage::Delivered => Some(self.to),
-            Stage::Copied | Stage::Dropped(_) => None,
+        match self.transit {
+            Transit::Sent => Some(self.from),
+            Transit::Delivered => Some(self.to),
+            Transit::Copied | Transit::Dropped(_) => None,
         }
     }
 }
 
 impl Display for MessagePhrase<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { stage, number, sent, from, to } = self;
-        match stage {
-            Stage::Sent => write!(f, "sends {sent} to {to} (#{number})"),
-            Stage::Delivered => write!(f, "receives {sent} from {from} (#{number})"),
-            Stage::Copied => {
+        let Self { transit, number, sent, from, to } = self;
+        match transit {
+            Transit::Sent => write!(f, "sends {sent} to {to} (#{number})"),
+            Transit::Delivered => write!(f, "receives {sent} from {from} (#{number})"),
+            Transit::Copied => {
                 write!(f, "{sent} from {from} to {to} is duplicated (#{} as #{number})", sent.msg)
             }
-            Stage::Dropped(why) => {
+            Transit::Dropped(why) => {
                 write!(f, "{sent} from {from} to {to} is dropped: {} (#{number})", Plain(why))
             }
         }

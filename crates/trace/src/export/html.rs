@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{Out, Sink, page};
 use crate::filter::Filter;
 use crate::record::{FaultTarget, Header, NodeInfo};
-use crate::steps::{At, Ending, Fault, Flight, Local, Stage, Step, Verdict};
+use crate::steps::{At, Ending, Fault, Flight, Local, Step, Transit, Verdict};
 
 /// The most messages and marks that a page holds.
 const MAX_ITEMS: usize = 1_000_000;
@@ -196,11 +196,11 @@ impl Sink for Html<'_> {
     fn step(&mut self, at: At, step: Step<'_, Self::Memo>, _: &mut Out<'_>) -> io::Result<()> {
         match step {
             Step::Node(node, local) => self.mark(at, node, local),
-            Step::Message(Stage::Sent | Stage::Copied, flight) => {
+            Step::Message(Transit::Sent | Transit::Copied, flight) => {
                 flight.memo = Some(self.add_message(flight));
             }
-            Step::Message(Stage::Delivered, flight) => self.land(at, flight, None),
-            Step::Message(Stage::Dropped(why), flight) => self.land(at, flight, Some(why)),
+            Step::Message(Transit::Delivered, flight) => self.land(at, flight, None),
+            Step::Message(Transit::Dropped(why), flight) => self.land(at, flight, Some(why)),
             Step::Fault(fault) => self.fault(at.t, fault),
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use super::{Out, Sink};
 use crate::record::Header;
-use crate::steps::{At, Ending, Local, Sent, Stage, Step};
+use crate::steps::{At, Ending, Local, Sent, Step, Transit};
 use crate::words::{self, Judged, Plain, Time, Title};
 
 /// Mermaid's `maxTextSize`, past which it draws an error. It counts characters; bytes are no fewer.
@@ -71,15 +71,15 @@ impl Sink for Mermaid<'_> {
         let now = Time(at.t);
         match step {
             // A note for each start would crowd out the messages of a large network.
-            Step::Node(_, Local::Start) | Step::Message(Stage::Sent | Stage::Copied, _) => {}
+            Step::Node(_, Local::Start) | Step::Message(Transit::Sent | Transit::Copied, _) => {}
             Step::Node(node, local) => {
                 self.add(&[node], format_args!("Note over n{node}"), format_args!("{now} {local}"));
             }
-            Step::Message(Stage::Delivered, flight) => {
+            Step::Message(Transit::Delivered, flight) => {
                 let arrow = if flight.copy_of().is_some() { "-->>" } else { "->>" };
                 self.arrow(&flight.sent, arrow, format_args!("to {now}"));
             }
-            Step::Message(Stage::Dropped(why), flight) => {
+            Step::Message(Transit::Dropped(why), flight) => {
                 self.arrow(&flight.sent, "-x", format_args!("dropped ({})", Plain(why)));
             }
             Step::Fault(fault) => {

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::{Out, Sink};
 use crate::record::Header;
-use crate::steps::{At, Ending, Fault, Flight, Local, Stage, Step};
+use crate::steps::{At, Ending, Fault, Flight, Local, Step, Transit};
 use crate::words::{self, Title};
 
 /// A place on a node's thread, in tenths of a microsecond. Its slice fills the first 80 ns.
@@ -51,23 +51,23 @@ impl<'a> Perfetto<'a> {
     fn message(
         &mut self,
         t: u64,
-        stage: Stage<'_>,
+        transit: Transit<'_>,
         Flight { msg, sent, memo }: &mut Flight<Option<Slot>>,
         out: &mut Out<'_>,
     ) -> io::Result<()> {
-        let (node, category, why) = match stage {
-            Stage::Copied => return Ok(()),
-            Stage::Sent => (sent.from, "send", String::new()),
-            Stage::Delivered => (sent.to, "receive", String::new()),
-            Stage::Dropped(why) => (sent.to, "drop", format!(r#","why":{}"#, Quoted(why))),
+        let (node, category, why) = match transit {
+            Transit::Copied => return Ok(()),
+            Transit::Sent => (sent.from, "send", String::new()),
+            Transit::Delivered => (sent.to, "receive", String::new()),
+            Transit::Dropped(why) => (sent.to, "drop", format!(r#","why":{}"#, Quoted(why))),
         };
         let slot = self.take(node, t, *memo);
         let (from, to) = (&self.names[sent.from as usize], &self.names[sent.to as usize]);
         let args = format_args!(r#""msg":{msg},"from":{from},"to":{to},"body":{}{why}"#, sent.body);
         slice((node, slot), category, &format!("{category} {}", sent.kind), args, out)?;
-        match (stage, *memo) {
-            (Stage::Sent, _) => *memo = Some(slot),
-            (Stage::Delivered, Some(start)) => {
+        match (transit, *memo) {
+            (Transit::Sent, _) => *memo = Some(slot),
+            (Transit::Delivered, Some(start)) => {
                 let name = Quoted(&sent.kind);
                 let ends = [(r#""s""#, sent.from, start), (r#""f","bp":"e""#, node, slot)];
                 for (phase, node, slot) in ends {
@@ -121,7 +121,7 @@ impl Sink for Perfetto<'_> {
                 };
                 slice((node, self.take(node, at.t, None)), name, name, args, out)
             }
-            Step::Message(stage, flight) => self.message(at.t, stage, flight, out),
+            Step::Message(transit, flight) => self.message(at.t, transit, flight, out),
             Step::Fault(fault) => self.fault(at.t, fault, out),
         }
     }

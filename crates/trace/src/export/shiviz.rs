@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::{Out, Sink};
 use crate::record::{FaultTarget, Header};
-use crate::steps::{At, Ending, Fault, Flight, Stage, Step};
+use crate::steps::{At, Ending, Fault, Flight, Step, Transit};
 use crate::words::{Plain, Time};
 
 /// The pattern of a line, then a blank line: the file holds one run.
@@ -83,8 +83,8 @@ impl Sink for Shiviz {
         step: Step<'_, Clock>,
         out: &mut Out<'_>,
     ) -> io::Result<()> {
-        let (stage, Flight { msg, sent, memo }) = match step {
-            Step::Message(stage, flight) => (stage, flight),
+        let (transit, Flight { msg, sent, memo }) = match step {
+            Step::Message(transit, flight) => (transit, flight),
             Step::Node(node, local) => return self.log((t, node), &[], local, out),
             Step::Fault(fault @ Fault { target: &FaultTarget::Node(node), .. }) => {
                 return self.log((t, node), &[], fault, out);
@@ -93,22 +93,22 @@ impl Sink for Shiviz {
         };
         let hosts = Rc::clone(&self.hosts);
         let (from, to) = (&hosts[sent.from as usize], &hosts[sent.to as usize]);
-        match stage {
-            Stage::Sent => {
+        match transit {
+            Transit::Sent => {
                 self.log((t, sent.from), &[], format_args!("sends {sent} to {to} (#{msg})"), out)?;
                 if self.left_out == 0 {
                     memo.clone_from(&self.clocks[sent.from as usize]);
                 }
                 Ok(())
             }
-            Stage::Copied => Ok(()),
-            Stage::Delivered => self.log(
+            Transit::Copied => Ok(()),
+            Transit::Delivered => self.log(
                 (t, sent.to),
                 memo,
                 format_args!("receives {sent} from {from} (#{msg})"),
                 out,
             ),
-            Stage::Dropped(why) => {
+            Transit::Dropped(why) => {
                 let event = format_args!("misses {sent} from {from}: {} (#{msg})", Plain(why));
                 self.log((t, sent.to), &[], event, out)
             }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::{Out, Sink};
 use crate::record::{FaultTarget, Header};
-use crate::steps::{At, Ending, Fault, Flight, Local, Stage, Step};
+use crate::steps::{At, Ending, Fault, Flight, Local, Step, Transit};
 use crate::words::{self, Judged, MessagePhrase, Name, Plain, Time, Title, count};
 
 /// The most nodes that are introduced with their ids, and the most links that a fault's line lists.
@@ -38,14 +38,14 @@ impl<'a> Text<'a> {
     fn message(
         &self,
         t: u64,
-        stage: Stage<'_>,
+        transit: Transit<'_>,
         flight: &Flight<()>,
         out: &mut Out<'_>,
     ) -> io::Result<()> {
         let Flight { msg, sent, .. } = flight;
         let (from, to) = (self.name(sent.from), self.name(sent.to));
-        let phrase = MessagePhrase { stage, number: *msg, sent, from, to };
-        let indent = if matches!(stage, Stage::Sent) { "  " } else { "" };
+        let phrase = MessagePhrase { transit, number: *msg, sent, from, to };
+        let indent = if matches!(transit, Transit::Sent) { "  " } else { "" };
         self.line(t, phrase.subject().unwrap_or("*"), format_args!("{indent}{phrase}"), out)
     }
 
@@ -84,7 +84,7 @@ impl Sink for Text<'_> {
                 self.line(t, self.name(node), format_args!("  {output}"), out)
             }
             Step::Node(node, cause) => self.line(t, self.name(node), cause, out),
-            Step::Message(stage, flight) => self.message(t, stage, flight, out),
+            Step::Message(transit, flight) => self.message(t, transit, flight, out),
             Step::Fault(fault) => {
                 self.line(t, "*", format_args!("{fault}{}", self.drawn_links(fault)), out)
             }

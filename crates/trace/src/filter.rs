@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::past::Past;
 use crate::reader::Reader;
 use crate::record::{Header, NodeInfo};
-use crate::steps::{At, Flight, Step, Transit};
+use crate::steps::{At, Flight, Local, Step, Transit};
 
 /// Which part of a trace to show. The default is all of it; each field that is set narrows it.
 ///
@@ -34,6 +34,8 @@ pub struct Filter {
     pub until: Option<Duration>,
     /// Only the message with this number, and what could have led to it.
     pub past: Option<u64>,
+    /// Only outputs and faults.
+    pub outputs: bool,
 }
 
 /// A filter, made ready for one trace.
@@ -43,6 +45,7 @@ pub(crate) struct Selection<'a> {
     kinds_sent: BTreeSet<String>,
     window: RangeInclusive<u128>,
     past: Option<Past>,
+    only_outputs: bool,
 }
 
 impl<'a> Selection<'a> {
@@ -67,6 +70,7 @@ impl<'a> Selection<'a> {
             kinds_sent: BTreeSet::new(),
             window: since.as_micros()..=until.as_micros(),
             past: filter.past.map(|msg| Past::of(msg, header.nodes.len(), reader)).transpose()?,
+            only_outputs: filter.outputs,
         })
     }
 
@@ -80,9 +84,10 @@ impl<'a> Selection<'a> {
         }
         let (t, past) = (u128::from(at.t), self.past.as_ref());
         match step {
-            Step::Node(node, _) => {
+            Step::Node(node, local) => {
                 self.window.contains(&t)
                     && self.kinds.is_empty()
+                    && (!self.only_outputs || matches!(local, Local::Output(_)))
                     && self.has_any(&[*node])
                     && past.is_none_or(|past| past.has_local(*node, at.line))
             }
@@ -97,7 +102,8 @@ impl<'a> Selection<'a> {
 
     /// Whether to show what a message does at some point.
     pub(crate) fn admits_message<M>(&self, at: At, Flight { msg, sent, .. }: &Flight<M>) -> bool {
-        self.window.contains(&at.t.into())
+        !self.only_outputs
+            && self.window.contains(&at.t.into())
             && self.has_any(&[sent.from, sent.to])
             && (self.kinds.is_empty() || self.kinds.iter().any(|kind| covers(kind, &sent.kind)))
             && self.past.as_ref().is_none_or(|past| past.has_message(*msg, at.line))

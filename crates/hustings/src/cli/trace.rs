@@ -40,13 +40,16 @@ pub(super) struct Flags {
     /// Only what led to the message with this number, which the transcript shows after #
     #[arg(long, value_name = "N")]
     past: Option<u64>,
+    /// Only outputs and faults
+    #[arg(long, conflicts_with = "kind")]
+    outputs: bool,
     /// Write to a file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
 pub(super) fn show(flags: &Flags, terminal: &Terminal) -> Result<Status> {
-    let Flags { file, format, node, kind, since, until, past, output } = flags;
+    let Flags { file, format, node, kind, since, until, past, outputs, output } = flags;
     if terminal.wants_json {
         return Err(Error::invalid("`trace` has no --json: the trace itself is JSON Lines"));
     }
@@ -58,6 +61,7 @@ pub(super) fn show(flags: &Flags, terminal: &Terminal) -> Result<Status> {
         since: *since,
         until: *until,
         past: *past,
+        outputs: *outputs,
     };
     let notes = match output {
         Some(output) => {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::whole::WholeRun;
 use super::{Out, Sink, page};
 use crate::filter::Filter;
 use crate::record::{FaultTarget, Header, NodeInfo};
@@ -35,6 +36,9 @@ pub(super) struct Html<'a> {
     faults: Vec<Span>,
     /// Indices of the faults that have not ended.
     active: Vec<usize>,
+    whole: WholeRun,
+    /// The time of the latest step that is shown.
+    latest: u64,
 }
 
 /// Number, the original's number, sender, receiver, kind, body, time and line sent, and landing.
@@ -80,23 +84,41 @@ struct Data<'a> {
     excerpt: bool,
     /// Whether the filter may have left out the cause of something that it kept.
     gaps: bool,
+    /// The message whose past it is.
+    past: Option<u64>,
     window: [u64; 2],
     ended: u64,
     nodes: Vec<&'a NodeInfo>,
     links: Vec<[u32; 2]>,
     texts: Vec<&'a str>,
+    /// Each kind's text, and its rank in the whole run.
+    kinds: Vec<(u32, usize)>,
     messages: &'a [Message],
     marks: &'a [Mark],
+    /// The node, time and line of each start or output that begins a stretch left out.
+    unknown: Vec<(u32, u64, u64)>,
     faults: Vec<Band>,
     verdict: Option<Verdict>,
 }
 
 impl<'a> Html<'a> {
     pub(super) fn new(header: &'a Header, filter: &'a Filter) -> Self {
-        let (cast, texts, messages, marks, faults, active) = Default::default();
+        let (cast, texts, messages, marks, faults, active, latest) = Default::default();
         let places = vec![None; header.nodes.len()];
-        let mut html =
-            Self { header, filter, cast, places, texts, messages, marks, faults, active };
+        let whole = WholeRun::new(header.nodes.len());
+        let mut html = Self {
+            header,
+            filter,
+            cast,
+            places,
+            texts,
+            messages,
+            marks,
+            faults,
+            active,
+            whole,
+            latest,
+        };
         if header.nodes.len() <= MAX_NODES {
             html.cast = (0..).take(header.nodes.len()).collect();
             html.places = html.cast.iter().copied().map(Some).collect();
@@ -130,10 +152,13 @@ impl<'a> Html<'a> {
         self.messages.len() - 1
     }
 
+    /// A filter may have hidden the message's start, so that the memo is its original's or none.
+    fn index_of(&self, flight: &Flight<Option<usize>>) -> Option<usize> {
+        flight.memo.filter(|&index| self.messages[index].0 == flight.msg)
+    }
+
     fn land(&mut self, at: At, flight: &Flight<Option<usize>>, why: Option<&str>) {
-        // A filter may have hidden the message's start, so that the memo is its original's or none.
-        let known = flight.memo.filter(|&index| self.messages[index].0 == flight.msg);
-        let index = known.unwrap_or_else(|| self.add_message(flight));
+        let index = self.index_of(flight).unwrap_or_else(|| self.add_message(flight));
         self.messages[index].8 = Some(Landing(at.t, at.line, why.map(|why| self.texts.index(why))));
     }
 
@@ -194,6 +219,8 @@ impl Sink for Html<'_> {
     type Memo = Option<usize>;
 
     fn step(&mut self, at: At, step: Step<'_, Self::Memo>, _: &mut Out<'_>) -> io::Result<()> {
+        self.whole.note(at, &step, true);
+        self.latest = at.t;
         match step {
             Step::Node(node, local) => self.mark(at, node, local),
             Step::Message(Transit::Sent | Transit::Copied, flight) => {
@@ -204,6 +231,21 @@ impl Sink for Html<'_> {
             Step::Fault(fault) => self.fault(at.t, fault),
         }
         Ok(())
+    }
+
+    /// A message that is shown gets its true fate, and the network its true faults.
+    fn skip(&mut self, at: At, step: Step<'_, Self::Memo>) {
+        self.whole.note(at, &step, false);
+        let is_late = self.filter.until.is_some_and(|until| until.as_micros() < at.t.into());
+        match step {
+            Step::Message(transit, flight) if self.index_of(flight).is_some() => match transit {
+                Transit::Delivered => self.land(at, flight, None),
+                Transit::Dropped(why) => self.land(at, flight, Some(why)),
+                Transit::Sent | Transit::Copied => {}
+            },
+            Step::Fault(fault) if !(fault.active && is_late) => self.fault(at.t, fault),
+            _ => {}
+        }
     }
 
     fn overflow(&self) -> Option<String> {
@@ -219,20 +261,35 @@ impl Sink for Html<'_> {
     fn end(self, ending: Ending<Self::Memo>, out: &mut Out<'_>) -> io::Result<u64> {
         let Header { protocol, seed, nodes, links } = self.header;
         let clamp = |time: Duration| time.as_micros().min(ending.t.into()) as u64;
+        let Filter { since, until, past, .. } = *self.filter;
+        let first = since.map_or(0, clamp);
+        let last =
+            if past.is_some() { self.latest.max(first) } else { until.map_or(ending.t, clamp) };
+        let ranked = self.whole.kinds().into_iter().enumerate();
+        let placed =
+            |&(node, At { t, line }): &(u32, At)| Some((self.places[node as usize]?, t, line));
+        let begun = self.faults.iter().filter(|span| span.begin <= last);
         let data = Data {
             protocol,
             seed: seed.to_string(),
             size: [nodes.len(), links.len()],
             excerpt: *self.filter != Filter::default(),
-            gaps: !self.filter.nodes.is_empty() || !self.filter.kinds.is_empty(),
-            window: [self.filter.since.map_or(0, clamp), self.filter.until.map_or(ending.t, clamp)],
+            gaps: !self.filter.nodes.is_empty()
+                || !self.filter.kinds.is_empty()
+                || self.filter.outputs,
+            past,
+            window: [first, last],
             ended: ending.t,
             nodes: self.cast.iter().map(|&node| &nodes[node as usize]).collect(),
             links: self.links(),
             texts: self.texts.in_order(),
+            kinds: ranked
+                .filter_map(|(rank, kind)| Some((*self.texts.indices.get(kind)?, rank)))
+                .collect(),
             messages: &self.messages,
             marks: &self.marks,
-            faults: self.faults.iter().map(|span| self.band(span)).collect(),
+            unknown: self.whole.unknown_from.iter().filter_map(placed).collect(),
+            faults: begun.map(|span| self.band(span)).collect(),
             verdict: ending.verdict,
         };
         page::write(&data, out)?;

@@ -6,6 +6,7 @@ mod page;
 mod perfetto;
 mod shiviz;
 mod text;
+mod whole;
 
 use std::fmt::{self, Display};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
@@ -152,8 +153,8 @@ fn convert(
     }
 }
 
-/// One format. It sees only the steps that the filter admits, so it may see a message land that it
-/// never saw sent.
+/// One format. It shows only the steps that the filter admits, so it may show a message land that
+/// it never showed sent.
 trait Sink {
     /// What it remembers of each message in flight.
     type Memo: Clone + Default;
@@ -163,6 +164,9 @@ trait Sink {
     }
 
     fn step(&mut self, at: At, step: Step<'_, Self::Memo>, out: &mut Out<'_>) -> io::Result<()>;
+
+    /// Hears of a step that the filter leaves out.
+    fn skip(&mut self, _at: At, _step: Step<'_, Self::Memo>) {}
 
     /// The limit that the trace has passed, for a format that is of no use when cut short.
     fn overflow(&self) -> Option<String> {
@@ -186,6 +190,8 @@ impl<R: BufRead> Pass<'_, '_, R> {
         let mut ending = walk(&mut reader, |at, step| {
             if selection.admits(at, &step) {
                 sink.step(at, step, &mut out).map_err(Error::Write)?;
+            } else {
+                sink.skip(at, step);
             }
             match sink.overflow() {
                 Some(limit) => Err(Error::TooLarge { limit, at: Duration::from_micros(at.t) }),

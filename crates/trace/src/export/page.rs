@@ -13,6 +13,7 @@ const PAGE: &str = include_str!("../../viewer/src/page.html");
 const STYLES: &[&str] = &viewer_files!["controls.css", "page.css"];
 /// They become one module, so their top-level names must differ, and the one that runs comes last.
 const MODULES: &[&str] = &viewer_files![
+    "address.js",
     "arrows.js",
     "axis.js",
     "backdrop.js",
@@ -24,14 +25,20 @@ const MODULES: &[&str] = &viewer_files![
     "dom.js",
     "filters.js",
     "heading.js",
+    "ids.js",
     "layout.js",
+    "lists.js",
     "moment.js",
     "network.js",
     "nodes.js",
     "numbers.js",
+    "obstacles.js",
+    "periodic.js",
     "scene.js",
+    "search.js",
     "shapes.js",
     "store.js",
+    "summary.js",
     "surface.js",
     "theme.js",
     "timeline.js",

@@ -17,6 +17,13 @@ const PREAMBLE: &str = "(?<host>\\S+) (?<clock>\\{\\S*\\}) (?<time>\\S+) (?<even
 /// A line grows with the network, so a log has to stop somewhere. Any beginning of one is valid.
 const MAX_BYTES: usize = 100_000_000;
 
+/// ShiViz refuses a log without events.
+const NO_EVENTS: &str = "network {\"network\":1} - no node has an event to show\n";
+/// ShiViz keeps hosts as the keys of plain objects, which inherit these.
+const INHERITED: &str = "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable \
+    toLocaleString toString valueOf __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ \
+    __lookupSetter__";
+
 /// Nodes and their counts, in order of node, without the zeros.
 type Clock = Vec<(u32, u32)>;
 
@@ -115,7 +122,10 @@ impl Sink for Shiviz {
         }
     }
 
-    fn end(self, _: Ending<Clock>, _: &mut Out<'_>) -> io::Result<u64> {
+    fn end(self, _: Ending<Clock>, out: &mut Out<'_>) -> io::Result<u64> {
+        if self.size == 0 {
+            out.write_all(NO_EVENTS.as_bytes())?;
+        }
         Ok(self.left_out)
     }
 }
@@ -133,8 +143,9 @@ fn merge(clock: &mut Clock, other: &[(u32, u32)]) {
 /// A name with no white space, nothing that JSON or HTML would escape, and no twin.
 fn host(name: &str) -> String {
     let mut host = String::new();
-    for c in name.chars() {
-        if c.is_alphanumeric() || "._-:/".contains(c) {
+    let is_inherited = INHERITED.split(' ').any(|key| key == name);
+    for (at, c) in name.char_indices() {
+        if (c.is_alphanumeric() || "._-:/".contains(c)) && !(is_inherited && at == 0) {
             host.push(c);
         } else {
             for byte in c.encode_utf8(&mut [0; 4]).bytes() {

@@ -87,6 +87,25 @@ fn shiviz_events(log: &str) -> Vec<(&str, BTreeMap<String, u32>, &str)> {
     lines.map(|words| (words[0], serde_json::from_str(words[1]).unwrap(), words[2])).collect()
 }
 
+#[test]
+fn shiviz_gets_no_host_that_every_object_inherits() {
+    for (name, host) in [("constructor", "%63onstructor"), ("__proto__", "%5F_proto__")] {
+        let log = whole(&open(&FIXTURE.replace(r#""d""#, &format!("{name:?}"))), Format::Shiviz);
+        assert!(
+            log.contains(&format!("\n{host} {{\"{host}\":1}}")) && !log.contains(name),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn shiviz_gets_an_event_even_if_the_filter_leaves_none() {
+    let filter = Filter { since: Some(Duration::from_secs(1)), ..Filter::default() };
+    let (log, _) = exported(&open(FIXTURE), Format::Shiviz, &filter).unwrap();
+    let [(host, clock, _)] = &shiviz_events(&log)[..] else { panic!("{log}") };
+    assert_eq!(clock[*host], 1);
+}
+
 proptest! {
     #![proptest_config(config())]
 

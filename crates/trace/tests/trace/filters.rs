@@ -38,6 +38,14 @@ fn nodes_kinds_and_times_each_narrow_the_transcript() {
 }
 
 #[test]
+fn outputs_and_faults_can_be_shown_alone() {
+    let filter = Filter { outputs: true, ..Filter::default() };
+    let text = open(FIXTURE).transcript_of(&filter).unwrap();
+    let count = |word| text.lines().filter(|line| line.contains(word)).count();
+    assert_eq!([" outputs ", " fault ", "the run fails", "ms  "].map(count), [2, 4, 1, 7]);
+}
+
+#[test]
 fn a_past_holds_only_what_could_have_led_to_its_message() {
     insta::assert_snapshot!(open(FIXTURE).transcript_of(&past(6)).unwrap());
 }

@@ -22,13 +22,13 @@ const BOLD = { alpha: 1, width: 2.4, head: 9, dashes: false };
  * @param {Pen} pen @param {Store} store @param {Item[]} items
  */
 export function paintItems(pen, store, items) {
-  const { lit, view, hiddenKinds } = store;
+  const { lit, view } = store;
   const [bright, dim] = [1, 0].map((is) => items.filter((item) => (lit?.[item.index] ?? 1) === is));
   const crowd = (items.length * 1e3) / (view.width * view.height);
   const chain = store.chain
     .filter((item) => {
       if (item.x1 < view.from || item.x0 > view.to || !store.hasLanes(item)) return false;
-      return item.type !== "message" || !hiddenKinds.has(item.kind);
+      return store.admits(item);
     })
     .slice(0, LONGEST_CHAIN);
 
@@ -40,7 +40,7 @@ export function paintItems(pen, store, items) {
   paintArrows(pen, store, bright, strong);
   for (const item of chain.toReversed()) paintBold(pen, store, item);
   paintSymbols(pen, store, bright, 1);
-  paintLabels(pen, store, chain, bright);
+  paintLabels(pen, store, chain, bright, dim);
 }
 
 /**
@@ -138,9 +138,9 @@ export function paintBold(pen, store, item) {
 
 /**
  * Writes out values and bodies where there is room.
- * @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright
+ * @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright @param {Item[]} dim
  */
-function paintLabels(pen, store, chain, bright) {
+function paintLabels(pen, store, chain, bright, dim) {
   const { left, top, width, height } = store.view;
   const labels = new Labels(pen, [left, top, left + width, top + height]);
   /** @param {Item[]} items @param {number} room The square pixels that each needs. */
@@ -151,6 +151,13 @@ function paintLabels(pen, store, chain, bright) {
   const wanted = new Set([
     ...chain.slice(0, 1),
     ...ifRoom([...firsts.values()], 12_000),
+    // A failed check is about outputs, and the one that it clashes with is seldom in its past.
+    ...ifRoom(
+      store.run.failures.length > 0
+        ? [...outputs, ...dim.filter(({ type }) => type === "output")].reverse()
+        : [],
+      30_000,
+    ),
     ...ifRoom(chain, 30_000),
     ...ifRoom(bright, 12_000),
   ]);

@@ -1,8 +1,8 @@
 // The horizontal axis: it puts each time of the run at a position from 0 to 1.
 
-import { clamp, firstIndex, mix, roundStep } from "./numbers.js";
+import { clamp, extent, firstIndex, mix, roundStep } from "./numbers.js";
 
-/** @import { Run } from "./data.js" */
+/** @import { Fault, Item, Run } from "./data.js" */
 
 export class Axis {
   /**
@@ -11,7 +11,9 @@ export class Axis {
    * @param {boolean} even Whether instants are spaced evenly, however much time lies between them.
    */
   constructor(run, even) {
-    const [first, last] = [run.window[0], Math.max(run.window[1], run.window[0] + 1)];
+    /** A run that takes no time is spread out in the order of its events, up to that instant. */
+    this.instant = run.window[0] === run.window[1];
+    const [first, last] = [run.window[0] - Number(this.instant), run.window[1]];
     this.even = even;
     /** Times that lie at equal distances; between two of them, time runs steadily. */
     this.stops = even ? instants(run, first, last) : Float64Array.of(first, last);
@@ -19,6 +21,12 @@ export class Axis {
       item.x0 = this.position(item.t);
       item.x1 = item.type === "message" ? this.position(item.landed ?? last) : item.x0;
     }
+    if (this.instant) spreadByLine(run.items.filter((item) => item.t === last));
+  }
+
+  /** Where a fault begins and ends. @param {Fault} fault */
+  extentOf({ begin, end }) {
+    return [this.instant ? 0 : this.position(begin), end === null ? Infinity : this.position(end)];
   }
 
   /** @param {number} t */
@@ -42,6 +50,7 @@ export class Axis {
    * @param {number} from @param {number} to @param {number} count
    */
   ticks(from, to, count) {
+    if (this.instant) return [];
     const { stops, even } = this;
     const [origin, length] = even ? [0, stops.length - 1] : [stops[0], stops[1] - stops[0]];
     const step = roundStep(((to - from) * length) / count);
@@ -54,8 +63,19 @@ export class Axis {
   /** The narrowest view worth showing. */
   get finest() {
     const { stops, even } = this;
-    return clamp(4 / (even ? stops.length : stops[1] - stops[0]), 1e-12, 1);
+    return this.instant ? 1e-6 : clamp(4 / (even ? stops.length : stops[1] - stops[0]), 1e-12, 1);
   }
+}
+
+/** @param {Item[]} items In the order of the trace. */
+function spreadByLine(items) {
+  const endOf = (/** @type {Item} */ item) =>
+    item.type !== "message" ? item.line : item.arrival < Infinity ? item.arrival : item.line + 1;
+  const recorded = items.filter((item) => item.type !== "failure");
+  const [first, last] = [items[0]?.line, extent(recorded.map(endOf))[1]];
+  const place = (/** @type {number} */ line) =>
+    Math.min(1, (line - first + 1) / Math.max(1, last - first + 1));
+  for (const item of items) [item.x0, item.x1] = [place(item.line), place(endOf(item))];
 }
 
 /**

@@ -85,10 +85,11 @@ export class Backdrop {
   }
 
   /** Where a fault begins and ends, cut down to just beyond the plot. @param {Fault} fault */
-  #edges({ begin, end }) {
+  #edges(fault) {
     const { view, axis } = this.store;
-    const left = view.x(axis.position(begin));
-    const right = Math.max(left + 3, end === null ? Infinity : view.x(axis.position(end)));
+    const [from, to] = axis.extentOf(fault);
+    const left = view.x(from);
+    const right = Math.max(left + 3, view.x(to));
     return [left, right].map((x) => clamp(x, view.left - 8, view.left + view.width + 8));
   }
 
@@ -103,10 +104,24 @@ export class Backdrop {
     for (let lane = Math.ceil(first / stride) * stride; lane <= last; lane += stride) yield lane;
   }
 
+  /** The lanes whose names are drawn. */
+  #named() {
+    return [...this.#lanes(this.store.view.laneHeight < 12 ? 24 : 12)];
+  }
+
+  /** The node whose name is drawn at a height. @param {number} y */
+  nodeAt(y) {
+    const { view, lanes } = this.store;
+    const reach = Math.max(view.laneHeight / 2, 12);
+    const gap = (/** @type {number} */ lane) => Math.abs(view.y(lane) - y);
+    const [nearest] = this.#named().sort((a, b) => gap(a) - gap(b));
+    return gap(nearest) <= reach ? lanes[nearest] : undefined;
+  }
+
   /** @param {Pen} pen */
   #paintNames(pen) {
     const { view, lanes, run, chosenNodes } = this.store;
-    for (const lane of this.#lanes(view.laneHeight < 12 ? 24 : 12)) {
+    for (const lane of this.#named()) {
       const node = run.nodes[lanes[lane]];
       const title = shorten(nodeText(node), LONGEST_NAME);
       const name = title.slice(0, node.name.length);
@@ -129,12 +144,17 @@ export class Backdrop {
     setFont(pen, 11);
     pen.fillStyle = colours.muted;
     pen.strokeStyle = colours.grid;
-    const room = pen.measureText(timeText(axis.time(view.to))).width + 24;
+    if (axis.instant) {
+      const title = `All at ${timeText(axis.time(1))}, in the order in which it happened`;
+      pen.fillText(title, view.left + 5, RULER / 2 + 1);
+    }
+    const last = axis.time(Math.min(1, view.to));
+    const room = pen.measureText(timeText(axis.time(view.to), last)).width + 24;
     for (const t of axis.ticks(view.from, view.to, Math.max(1, view.width / room))) {
       const x = Math.round(view.x(axis.position(t))) + 0.5;
       drawLine(pen, x, 7, x, view.top + view.height);
-      const fits = x + 8 + pen.measureText(timeText(t)).width < view.left + view.width;
-      if (fits) pen.fillText(timeText(t), x + 5, RULER / 2 + 1);
+      const fits = x + 8 + pen.measureText(timeText(t, last)).width < view.left + view.width;
+      if (fits) pen.fillText(timeText(t, last), x + 5, RULER / 2 + 1);
     }
   }
 

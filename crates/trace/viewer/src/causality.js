@@ -1,6 +1,6 @@
 // What led to what.
 
-/** @import { Item, Run } from "./data.js" */
+/** @import { Check, Item, Run } from "./data.js" */
 
 /**
  * Gives each message, output and failure its cause: the delivery, start, timer or input that its node was
@@ -17,7 +17,7 @@ export function linkCauses({ items, deliveries, nodes, gaps }) {
       handling[deliveries[next].to] = deliveries[next];
     }
     if (["start", "timer", "input"].includes(item.type)) handling[item.node] = item;
-    else item.cause = handling[item.node];
+    else if (item.type !== "missed") item.cause = handling[item.node];
   }
 }
 
@@ -30,10 +30,11 @@ export function chainOf(item) {
 
 /**
  * An item and everything that happened before it in Lamport's sense, in the order of the trace.
- * A message belongs if its delivery does.
+ * A message belongs if its delivery does. An input that was missed touches nothing.
  * @param {Run} run @param {Item} item
  */
 export function pastOf({ items, deliveries, nodes }, item) {
+  if (item.type === "missed") return [item];
   // For each node, the last of its lines that belongs.
   const frontier = new Float64Array(nodes.length);
   frontier[item.node] = item.line;
@@ -44,16 +45,17 @@ export function pastOf({ items, deliveries, nodes }, item) {
   return items.filter((other) => {
     if (other === item) return true;
     if (other.type === "message") return other.arrival <= frontier[other.to];
-    return other.line <= frontier[other.node];
+    return other.type !== "missed" && other.line <= frontier[other.node];
   });
 }
 
 /**
- * Where a run failed: the last output of the handler that failed or, if it made none, the failure.
- * @param {Run} run
+ * Where a check failed: the last output of the handler that failed or, if it made none, the failure.
+ * @param {Run} run @param {Check} check
  */
-export function culpritOf({ items, outputs }) {
-  const failure = items.at(-1);
-  if (failure?.type !== "failure") return null;
-  return outputs.findLast(({ cause }) => cause !== null && cause === failure.cause) ?? failure;
+export function culpritOf({ items, outputs, opaque }, check) {
+  if (check.node === undefined) return undefined;
+  const failure = items.findLast(({ type, text }) => type === "failure" && text === check.name);
+  if (!failure?.cause || opaque) return failure;
+  return outputs.findLast(({ cause }) => cause === failure.cause) ?? failure;
 }

@@ -1,6 +1,7 @@
 // What the keys and the buttons do, and the page that lists it.
 
 import { byId, element } from "./dom.js";
+import { DROPS } from "./search.js";
 import {
   drawCross,
   drawDisc,
@@ -77,7 +78,20 @@ function commandsFor(store, timeline) {
       does: "Go to the selection's cause",
       run: () => store.visit(store.selected?.cause),
     },
+    { keys: ["b"], does: "Go back to the previous selection", run: () => store.goBack() },
     { keys: ["o"], does: "Show only the selection's past", run: () => store.toggleOnlyPast() },
+    {
+      keys: ["d"],
+      buttons: ["drops"],
+      does: "List the drops",
+      run: () => store.search(store.query === DROPS ? "" : DROPS),
+    },
+    {
+      keys: ["h"],
+      buttons: ["fold"],
+      does: "Fold periodic timers and messages away",
+      run: () => store.toggleFolded(),
+    },
     { keys: ["/"], does: "Search; Enter goes to a match", run: () => byId("search").focus() },
     { keys: ["f"], does: "Filter by node", run: () => byId("nodes").focus() },
     { keys: ["Escape"], does: "Clear selection, search, filters", run: () => store.retreat() },
@@ -98,6 +112,12 @@ export function bindCommands(store, timeline) {
     );
   }
   store.on(["filter"], () => (byId("even").ariaPressed = String(store.axis.even)));
+  // A button that was clicked takes no focus, or Space would press it again.
+  addEventListener("mousedown", (event) => {
+    if (!(event.target instanceof Element) || !event.target.closest("button")) return;
+    event.preventDefault();
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  });
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || belongsToControl(event)) return;
     // On many keyboards, plus is the shifted equals sign.
@@ -121,7 +141,8 @@ function belongsToControl({ target, key }) {
     return true;
   }
   if (target.matches("#slider, #details")) return key.startsWith("Arrow");
-  if (target.closest("dialog, select")) return true;
+  if (target.closest("dialog")) return true;
+  if (target.matches("select")) return key !== " ";
   return key === " " && target.matches("button");
 }
 
@@ -147,6 +168,7 @@ function showManual() {
     [markSwatch("start"), "Start"],
     [markSwatch("timer"), "Timer"],
     [markSwatch("input"), "Input"],
+    [markSwatch("missed"), "An input that a crashed node missed"],
     [markSwatch("output"), "Output"],
     [markSwatch("failure"), "Where a check failed"],
     [band("cut"), "Cut, partition or crash"],
@@ -154,7 +176,14 @@ function showManual() {
     [band("lose"), "Loss, duplication, delay or reordering"],
     [node(colours.agreed), "A node with the output that most end on"],
     [node(colours.warn), "A node with another output"],
-    [node(colours.ink), "A node with an output, where no two agree"],
+    [node(colours.ink), "A node with an output, where none prevails or in an excerpt"],
+    [
+      swatch((pen) => {
+        pen.setLineDash([2, 2]);
+        drawDisc(pen, 10, 7, 6, colours.card, colours.muted);
+      }),
+      "A node whose output the excerpt leaves out",
+    ],
   ];
   byId("symbols").replaceChildren(
     ...symbols.flatMap(([symbol, means]) => [element("dt", {}, symbol), element("dd", {}, means)]),

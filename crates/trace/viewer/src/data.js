@@ -7,13 +7,17 @@
  * @property {[number, number]} size The whole network's nodes and links.
  * @property {boolean} excerpt Whether the command filtered the trace.
  * @property {boolean} gaps Whether its filter may have left out an event's cause.
+ * @property {number | null} past The message whose past it is, after `--past`.
  * @property {[number, number]} window
  * @property {number} ended
  * @property {NetNode[]} nodes
  * @property {Link[]} links
  * @property {string[]} texts Rows refer to a string by its index here.
+ * @property {[text: number, rank: number][]} kinds
  * @property {MessageRow[]} messages
  * @property {[Mark["type"], number, number, number, number][]} marks
+ * @property {[node: number, t: number, line: number][]} unknown Where an excerpt begins to leave out
+ *   a node's starts and outputs.
  * @property {(Omit<Fault, "text" | "verb" | "holds"> & {text: number, verb: number})[]} faults
  * @property {{end: string, checks: Check[]} | null} verdict Null if the trace was cut off.
  */
@@ -23,7 +27,7 @@
 /** @typedef {[number, number]} Link */
 /** @typedef {{name: string, holds: boolean | null, why?: string, node?: string}} Check */
 /** @typedef {{name: string, id: number, label?: string, latitude?: number, longitude?: number, x?: number, y?: number}} NetNode */
-/** @typedef {{name: string, count: number, rank: number}} Kind The commonest has rank 0. */
+/** @typedef {{name: string, index: number, rank: number}} Kind The whole run's commonest has rank 0. */
 
 /**
  * @typedef {object} Fault
@@ -64,29 +68,31 @@
  */
 
 /** @typedef {Common & Journey} Message */
-/** @typedef {Common & {type: "start" | "timer" | "input" | "output" | "failure"}} Mark */
+/** @typedef {Common & {type: "start" | "timer" | "input" | "missed" | "output" | "failure"}} Mark */
 /** @typedef {Message | Mark} Item */
 /** @typedef {ReturnType<typeof unpack>} Run */
 
 /** @param {Data} data */
 export function unpack({ texts, messages: messageRows, marks: markRows, faults, ...rest }) {
   const failures = rest.verdict?.checks.filter((check) => check.holds === false) ?? [];
+  const ranks = new Map(rest.kinds);
   /** @type {Map<number, Kind>} */
-  const kindsByText = new Map();
+  const kinds = new Map();
   const messages = messageRows.map((row) => {
-    let kind = kindsByText.get(row[4]);
-    if (!kind) kindsByText.set(row[4], (kind = { name: texts[row[4]], count: 0, rank: 0 }));
-    if (row[1] === null) kind.count++;
+    let kind = kinds.get(row[4]);
+    if (!kind) {
+      kind = { name: texts[row[4]], index: kinds.size, rank: ranks.get(row[4]) ?? 0 };
+      kinds.set(row[4], kind);
+    }
     return unpackMessage(row, kind, texts);
   });
   countTwins(messages);
-  const kinds = [...kindsByText.values()];
-  kinds.toSorted((a, b) => b.count - a.count).forEach((kind, rank) => (kind.rank = rank));
 
   const marks = markRows.map(([type, node, t, line, text]) =>
     markOf(type, node, t, line, texts[text]),
   );
-  for (const check of rest.window[1] < rest.ended ? [] : failures) {
+  const reachesEnd = rest.window[1] === rest.ended && rest.past === null;
+  for (const check of reachesEnd ? failures : []) {
     const node = rest.nodes.findIndex(({ name }) => name === check.node);
     if (node >= 0)
       marks.push(markOf("failure", node, rest.ended, Number.MAX_SAFE_INTEGER, check.name));
@@ -96,7 +102,9 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
 
   return {
     ...rest,
-    kinds,
+    kinds: [...kinds.values()],
+    /** An outside program has timers and threads of its own, which no trace shows. */
+    opaque: rest.protocol === "exec",
     /** Messages and marks, in the order of the trace. */
     items,
     deliveries: messages.filter((m) => m.arrival < Infinity).sort((a, b) => a.arrival - b.arrival),
@@ -162,6 +170,21 @@ function unpackFault(fault, texts) {
 /** @param {Fault} fault @param {number} t */
 export function isActive(fault, t) {
   return fault.begin <= t && t < (fault.end ?? Infinity);
+}
+
+/** @param {Item} item */
+export function isDropped(item) {
+  return item.type === "message" && item.dropped !== null;
+}
+
+/** The nodes that a fault touches. @param {Fault} fault */
+export function nodesOf({ node, links }) {
+  return node === null ? links.flat() : [node];
+}
+
+/** @param {Run} run @param {number | null} number */
+export function messageNumbered({ items }, number) {
+  return items.find((item) => item.type === "message" && item.number === number);
 }
 
 /** The hold that a message waited for, if any. @param {Run} run @param {Message} message */

@@ -1,56 +1,48 @@
 // The panel of words: the selected item and why it happened, or else a summary of the run.
 
+import { culpritOf } from "./causality.js";
 import { holdOn } from "./data.js";
 import { byId, element, muted } from "./dom.js";
-import { faultSwatch, itemSwatch } from "./shapes.js";
-import {
-  contentText,
-  countText,
-  endText,
-  fateText,
-  idsText,
-  itemText,
-  nameText,
-  placeText,
-  shorten,
-  spanText,
-  timeText,
-} from "./words.js";
+import { idHints } from "./ids.js";
+import { faultRow, itemRow, section } from "./lists.js";
+import { obstaclesTo } from "./obstacles.js";
+import { itemSwatch } from "./shapes.js";
+import { describeMatches, describeRun } from "./summary.js";
+import { contentText, countText, nameText, placeText, shorten, whenText } from "./words.js";
 
-/** @import { Check, Fault, Item } from "./data.js" */
+/** @import { Item } from "./data.js" */
 /** @import { Store } from "./store.js" */
 
-const MOST_ROWS = 60;
 const LONGEST_BODY = 100_000;
 
 /** @param {Store} store */
 export function showDetails(store) {
   const panel = byId("details");
+  const idsIn = idHints(store.run);
   store.on(["selection", "theme"], () => {
     // The focused button is about to go; keep the keyboard's place.
     if (panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
-    const parts = store.selected ? describeItem(store, store.selected) : describeRun(store);
+    const { selected, query } = store;
+    const parts = selected
+      ? [...describeItem(store, selected, idsIn(selected)), ...describeCauses(store, selected)]
+      : (query ? describeMatches : describeRun)(store);
     panel.replaceChildren(element("div", {}, ...parts));
     panel.scrollTop = 0;
   });
 }
 
-/** @param {Store} store @param {Item} item */
-function describeItem(store, item) {
-  const { run, chain, past, onlyPast } = store;
+/** @param {Store} store @param {Item} item @param {string} ids */
+function describeItem(store, item, ids) {
+  const { run } = store;
   const content = contentText(item);
   const close = element(
     "button",
     { className: "icon", ariaLabel: "Close", onclick: () => store.select(null) },
     "✕",
   );
-  const earlier = past.filter((other) => other.type === "message" && other !== item);
-  const nodes = new Set(past.map((other) => other.node));
-  const narrow = element(
-    "button",
-    { ariaPressed: String(onlyPast), title: "O", onclick: () => store.toggleOnlyPast() },
-    "Show only this",
-  );
+  const clear = element("button", { onclick: () => store.clearFilters() }, "Clear the filters");
+  const hold = item.type === "message" && holdOn(run, item);
+  const original = item.type === "message" ? item.original : null;
   return [
     element(
       "h2",
@@ -60,111 +52,61 @@ function describeItem(store, item) {
       item.type === "message" && muted(`#${item.number}`),
       close,
     ),
-    element("p", {}, placeText(run, item)),
-    element("p", { className: "muted" }, whenText(store, item)),
+    !store.admits(item) &&
+      element("p", { className: "spread notice" }, "A filter hides this in the diagram.", clear),
+    element(
+      "p",
+      {},
+      placeText(run, item),
+      muted(` · ${whenText(item)}${hold ? ` (${hold.text})` : ""}`),
+      original !== null && muted(`. A copy of #${original}`),
+    ),
     content && element("pre", {}, shorten(content, LONGEST_BODY)),
-    element("p", { className: "muted ids" }, idsText(run, content)),
-    element("h3", {}, run.excerpt ? "Causal past, within this excerpt" : "Causal past"),
+    ids && element("p", { className: "muted ids" }, ids),
+  ];
+}
+
+/** @param {Store} store @param {Item} item */
+function describeCauses(store, item) {
+  const { run, chain, past, onlyPast } = store;
+  if (item.type === "missed") {
+    const crashes = run.faults.filter(
+      ({ node, begin, end }) =>
+        node === item.node && begin <= item.t && item.t <= (end ?? Infinity),
+    );
+    return section("Faults in the way", crashes, (fault) => faultRow(store, fault));
+  }
+  const row = (/** @type {Item} */ other) => itemRow(store, other);
+  const within = run.excerpt ? ", within this excerpt" : "";
+  const [causes, effects] = run.opaque
+    ? ["Preceded by", "Followed by"]
+    : ["Because of", "In direct answer"];
+  const { lost, faults } = obstaclesTo(run, item, past);
+  const isCulprit = run.failures.some((check) => culpritOf(run, check) === item);
+  const outputs = isCulprit ? run.outputs.filter(({ index }) => index < item.index).reverse() : [];
+  const earlier = past.filter((other) => other.type === "message" && other !== item);
+  const nodes = new Set(past.map((other) => other.node));
+  const narrow = element(
+    "button",
+    { ariaPressed: String(onlyPast), title: "O", onclick: () => store.toggleOnlyPast() },
+    "Show only this",
+  );
+  return [
+    ...section(`Earlier outputs${within}`, outputs, row, 3),
+    ...section(causes, chain.slice(1), row),
+    ...section("Faults in the way", faults, (fault) => faultRow(store, fault), 3),
+    ...section(`Lost or held on the way${within}`, lost, row, 3),
+    ...section(
+      effects + within,
+      run.items.filter((other) => other.cause === item),
+      row,
+    ),
+    element("h3", {}, `Causal past${within}`),
     element(
       "p",
       { className: "spread" },
       `${countText(earlier.length, "message")} on ${countText(nodes.size, "node")}`,
       narrow,
     ),
-    ...section("Because of", chain.slice(1), (cause) => itemRow(store, cause)),
-    ...section(
-      "In direct answer",
-      run.items.filter((other) => other.cause === item),
-      (effect) => itemRow(store, effect),
-    ),
   ];
-}
-
-/** @param {Store} store @param {Item} item */
-function whenText({ run }, item) {
-  if (item.type !== "message") return timeText(item.t);
-  const hold = holdOn(run, item);
-  const copy = item.original === null ? "" : `. A copy of #${item.original}`;
-  return `Sent at ${timeText(item.t)}, ${fateText(item)}${hold ? ` (${hold.text})` : ""}${copy}`;
-}
-
-/** @param {Store} store */
-function describeRun(store) {
-  const { run } = store;
-  return [
-    element("h2", {}, endText(run)),
-    element("p", { className: "muted" }, "Click a message or an output to see why it happened."),
-    ...section("Checks", run.verdict?.checks ?? [], checkRow),
-    ...section("Faults", run.faults, (fault) => faultRow(store, fault)),
-    ...section("Outputs", run.outputs, (output) => itemRow(store, output)),
-  ];
-}
-
-/**
- * A headed list, or nothing if it would be empty.
- * @template T
- * @param {string} title @param {T[]} entries @param {(entry: T) => HTMLElement} row
- */
-function section(title, entries, row) {
-  if (entries.length === 0) return [];
-  const rows = entries.slice(0, MOST_ROWS).map((entry) => element("li", {}, row(entry)));
-  const more = entries.length - rows.length;
-  const rest = more > 0 && element("li", {}, muted(`and ${more.toLocaleString("en")} more`));
-  return [element("h3", {}, title), element("ul", { ariaLabel: title }, ...rows, rest)];
-}
-
-/** @param {Check} check */
-function checkRow({ name, holds, why }) {
-  const [tone, sign, word] =
-    holds === null
-      ? ["", "–", "not judged"]
-      : holds
-        ? ["good", "✓", "holds"]
-        : ["bad", "✕", "fails"];
-  const text = element(
-    "span",
-    {},
-    name,
-    why && muted(`${holds === null ? "Not judged: " : ""}${why}`),
-  );
-  return element(
-    "p",
-    { className: `check ${tone}` },
-    element("b", { role: "img", ariaLabel: word }, sign),
-    text,
-  );
-}
-
-/** @param {Store} store @param {Fault} fault */
-function faultRow(store, fault) {
-  const what = element("span", { className: "what" }, fault.text);
-  return element(
-    "button",
-    { className: "row", onclick: () => store.seek(fault.begin) },
-    faultSwatch(fault),
-    what,
-    muted(spanText(fault)),
-  );
-}
-
-/** @param {Store} store @param {Item} item */
-function itemRow(store, item) {
-  const text = shorten(item.type === "output" ? contentText(item) : itemText(item), 120);
-  return element(
-    "button",
-    {
-      className: "row",
-      onclick: () => store.visit(item),
-      onpointerenter: () => store.hover(item),
-      onpointerleave: () => store.hover(null),
-    },
-    itemSwatch(item),
-    element("span", { className: "what" }, text),
-    element(
-      "span",
-      {},
-      placeText(store.run, item, (node) => shorten(node.name, 10)),
-    ),
-    element("span", { className: "muted when" }, timeText(item.t)),
-  );
 }

@@ -68,14 +68,15 @@ export class Diagram {
 
   /** @param {Item[]} items @param {Item[]} drawn */
   #report(items, drawn) {
-    const { view, axis } = this.store;
+    const { view, axis, run } = this.store;
     const [all, some] = [items, drawn].map((list) =>
       list.reduce((n, item) => n + Number(item.type === "message"), 0),
     );
-    const [from, to] = [view.from, view.to].map((at) => timeText(axis.time(clamp(at, 0, 1))));
+    const [from, to] = [view.from, view.to].map((at) => clamp(axis.time(at), ...run.window));
     const sample =
       some < all ? `, ${some.toLocaleString("en")} drawn: zoom in or filter for all` : "";
-    byId("status").textContent = `${from} to ${to} · ${countText(all, "message")}${sample}`;
+    byId("status").textContent =
+      `${timeText(from, to)} to ${timeText(to)} · ${countText(all, "message")}${sample}`;
   }
 
   #paintOverlay() {
@@ -103,9 +104,9 @@ export class Diagram {
 
   /** What is under the pointer. @param {Point} at */
   #find(at) {
-    const { view, lanes } = this.store;
+    const { view } = this.store;
     if (at.y < view.top) return { fault: this.backdrop.faultAt(at) };
-    if (at.x < view.left) return { node: lanes.at(Math.max(0, Math.round(view.laneAt(at.y)))) };
+    if (at.x < view.left) return { node: this.backdrop.nodeAt(at.y) };
     return { item: pick(this.store, this.#drawn, at) };
   }
 

@@ -1,8 +1,8 @@
 // The legend, the choice of nodes and the search box.
 
 import { byId, element, inputById, muted } from "./dom.js";
-import { kindSwatch } from "./shapes.js";
-import { nodeText, shorten } from "./words.js";
+import { dropSwatch, kindSwatch } from "./shapes.js";
+import { countText, nodeText, shorten } from "./words.js";
 
 /** @import { Store } from "./store.js" */
 
@@ -13,7 +13,8 @@ const MOST_SUGGESTIONS = 2000;
 export function showLegend(store) {
   const { kinds } = store.run;
   const listed = kinds
-    .filter((kind) => kind.rank < MOST_KINDS)
+    .toSorted((a, b) => a.rank - b.rank)
+    .slice(0, MOST_KINDS)
     .sort((a, b) => a.name.localeCompare(b.name, "en"));
   const buttons = listed.map((kind) => {
     const others = kinds.filter((other) => other !== kind);
@@ -22,24 +23,39 @@ export function showLegend(store) {
     const alone = () =>
       store.hideKinds(others.every((k) => store.hiddenKinds.has(k)) ? [] : others);
     const title = "Click to hide or show, and double-click to see it alone";
-    return element(
-      "button",
-      { title, onclick: toggle, ondblclick: alone },
-      kindSwatch(kind),
-      shorten(kind.name, 40),
-      " ",
-      muted(kind.count.toLocaleString("en")),
-    );
+    return element("button", { title, onclick: toggle, ondblclick: alone });
   });
   byId("legend").append(...buttons);
-  store.on(["theme"], () =>
-    buttons.forEach((button, i) => button.firstChild?.replaceWith(kindSwatch(listed[i]))),
-  );
-  store.on(["filter"], () =>
-    buttons.forEach(
-      (button, i) => (button.ariaPressed = String(!store.hiddenKinds.has(listed[i]))),
-    ),
-  );
+  const [drops, fold] = [byId("drops"), byId("fold")];
+  store.on(["filter", "theme"], () => {
+    const counts = tally(store);
+    const count = (/** @type {number} */ n) => muted(n.toLocaleString("en"));
+    listed.forEach((kind, i) => {
+      const name = `${shorten(kind.name, 40)} `;
+      buttons[i].replaceChildren(kindSwatch(kind), name, count(counts.kinds[kind.index]));
+      buttons[i].ariaPressed = String(!store.hiddenKinds.has(kind));
+    });
+    drops.hidden = counts.dropped === 0;
+    drops.replaceChildren(dropSwatch(), "Dropped ", count(counts.dropped));
+    fold.ariaPressed = String(store.folded);
+    fold.textContent = store.folded
+      ? `${countText(counts.folded, "periodic event")} folded`
+      : "Fold periodic";
+  });
+}
+
+/** Counts what the other filters leave; a hidden kind keeps its count. @param {Store} store */
+function tally(store) {
+  const counts = { kinds: new Uint32Array(store.run.kinds.length), dropped: 0, folded: 0 };
+  for (const item of store.onlyPast ? store.past : store.run.items) {
+    if (!store.isChosen(item)) continue;
+    if (store.isFolded(item)) counts.folded++;
+    else if (item.type === "message") {
+      counts.kinds[item.kind.index]++;
+      if (item.dropped !== null && !store.hiddenKinds.has(item.kind)) counts.dropped++;
+    }
+  }
+  return counts;
 }
 
 /** @param {Store} store */

@@ -1,8 +1,9 @@
 // Puts the page together. The panels share one `Store`; read that and `data.js` first.
 
+import { bindAddress } from "./address.js";
 import { culpritOf, linkCauses } from "./causality.js";
 import { bindCommands } from "./commands.js";
-import { unpack } from "./data.js";
+import { messageNumbered, unpack } from "./data.js";
 import { showDetails } from "./details.js";
 import { Diagram } from "./diagram.js";
 import { byId } from "./dom.js";
@@ -32,7 +33,7 @@ function main() {
   prefersDark.onchange = followSystem;
   followSystem();
 
-  showHeading(run);
+  showHeading(store);
   showLegend(store);
   offerNodes(store);
   offerSearch(store);
@@ -40,27 +41,29 @@ function main() {
   new Diagram(store);
   new Network(store, places);
   bindCommands(store, new Timeline(store));
-  if (run.failures.length > 0) openAtFailure(store);
+  if (run.past !== null) store.visit(messageNumbered(run, run.past));
+  else if (run.failures.length > 0) openAtFailure(store);
+  bindAddress(store);
 }
 
 /** @param {Store} store */
 function openAtFailure(store) {
-  if (isShortAndMostlyIdle(store.run)) store.toggleEven();
-  const culprit = culpritOf(store.run);
-  store.select(culprit);
+  if (mostlyWaits(store.run)) store.toggleEven();
+  const culprit = store.run.failures.map((check) => culpritOf(store.run, check)).find(Boolean);
   // A check that fails only at the end has no one moment: the whole run is the evidence.
   if (!culprit) return;
+  store.select(culprit);
   const from = Math.min(culprit.x0, store.past.at(-LEAD_UP)?.x0 ?? 0);
   store.move((view) => view.frame(from, 1));
 }
 
 /**
- * A shrunk run often waits for one timeout, which would squeeze its messages into a sliver.
+ * A failed run often waits for one timeout, or for its end, which would squeeze its messages into a
+ * sliver.
  * @param {import("./data.js").Run} run
  */
-function isShortAndMostlyIdle({ items, window: [first, last] }) {
-  if (items.length > LEAD_UP) return false;
-  const times = items.map((item) => item.t);
+function mostlyWaits({ items, window: [first, last] }) {
+  const times = [...items.map((item) => item.t), last];
   return times.some((t, i) => t - (times[i - 1] ?? first) > (last - first) * 0.75);
 }
 

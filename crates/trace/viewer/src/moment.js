@@ -5,25 +5,57 @@ import { clamp, firstIndex } from "./numbers.js";
 
 /** @import { Mark, Message, Run } from "./data.js" */
 
+/**
+ * What a node has to show: its latest output in this life, or why there is none.
+ * @typedef {Mark | "no output yet" | "no output since its restart" | "its output is not in this excerpt"} Latest
+ */
+
 export class Outputs {
+  /** For each node, where that changes. @type {{t: number, line: number, to: Latest}[][]} */
+  #changes;
+
   /** @param {Run} run */
-  constructor({ nodes, outputs }) {
-    this.byNode = nodes.map(() => /** @type {Mark[]} */ ([]));
-    for (const output of outputs) this.byNode[output.node].push(output);
-    /** @type {Map<string, number>} */
-    const votes = new Map();
-    for (const { text } of this.byNode.flatMap((own) => own.slice(-1))) {
-      votes.set(text, (votes.get(text) ?? 0) + 1);
+  constructor(run) {
+    this.#changes = run.nodes.map(() => []);
+    for (const [node, t, line] of run.unknown)
+      this.#changes[node].push({ t, line, to: "its output is not in this excerpt" });
+    for (const item of run.items) {
+      const { node, t, line } = item;
+      if (item.type === "output") this.#changes[node].push({ t, line, to: item });
+      if (item.type !== "start") continue;
+      const isAgain = this.#changes[node].some((change) => change.line < line);
+      const to = isAgain ? "no output since its restart" : "no output yet";
+      this.#changes[node].push({ t, line, to });
     }
-    const [text, count] = [...votes].sort((a, b) => b[1] - a[1])[0] ?? ["", 0];
-    /** The value on which most nodes end, or null if no two agree. */
-    this.consensus = count > 1 ? text : null;
+    if (run.unknown.length > 0)
+      for (const own of this.#changes) own.sort((a, b) => a.line - b.line);
+    /** The value on which most running nodes end, or null if there is none or this is an excerpt. */
+    this.consensus = run.excerpt ? null : this.#commonest(run);
   }
 
-  /** @param {number} node @param {number} t @returns {Mark | undefined} */
+  /** @param {Run} run */
+  #commonest(run) {
+    const crashed = crashedAt(run, run.ended);
+    /** @type {Map<string, number>} */
+    const votes = new Map();
+    for (const node of run.nodes.keys()) {
+      const text = crashed.has(node) ? undefined : this.latest(node, run.ended)?.text;
+      if (text !== undefined) votes.set(text, (votes.get(text) ?? 0) + 1);
+    }
+    const [first, second] = [...votes].sort((a, b) => b[1] - a[1]);
+    return first?.[1] > (second?.[1] ?? 1) ? first[0] : null;
+  }
+
+  /** @param {number} node @param {number} t @returns {Latest} */
+  at(node, t) {
+    const own = this.#changes[node];
+    return own[firstIndex(own.length, (i) => own[i].t > t) - 1]?.to ?? "no output yet";
+  }
+
+  /** @param {number} node @param {number} t */
   latest(node, t) {
-    const own = this.byNode[node];
-    return own[firstIndex(own.length, (i) => own[i].t > t) - 1];
+    const latest = this.at(node, t);
+    return typeof latest === "string" ? undefined : latest;
   }
 }
 

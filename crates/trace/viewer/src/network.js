@@ -3,14 +3,14 @@
 import { isActive } from "./data.js";
 import { byId, showTooltip } from "./dom.js";
 import { boundsOf, keepApart } from "./layout.js";
-import { progressOf } from "./moment.js";
+import { crashedAt, progressOf } from "./moment.js";
 import { NodePainter } from "./nodes.js";
 import { clamp, mix, scatter } from "./numbers.js";
 import { thin } from "./scene.js";
 import { drawCross, drawDisc, drawLine } from "./shapes.js";
 import { distance, listen, Surface } from "./surface.js";
 import { colours, faultColour, kindColour, severs } from "./theme.js";
-import { briefText, countText, itemLines, nodeText, timeText } from "./words.js";
+import { countText, itemLines, nodeText, stateText, timeText } from "./words.js";
 
 /** @import { Fault, Link, Message } from "./data.js" */
 /** @import { Store } from "./store.js" */
@@ -217,8 +217,7 @@ export class Network {
     this.store.hover(message ?? null);
     if (message) return showTooltip(event, ...itemLines(run, message));
     if (node < 0) return showTooltip();
-    const output = this.nodes.outputs.latest(node, now);
-    const latest = output ? briefText(output.text, 200) : "no output yet";
+    const latest = stateText(this.store.outputs.at(node, now), crashedAt(run, now).has(node));
     showTooltip(event, nodeText(run.nodes[node]), `id ${run.nodes[node].id}`, latest);
   }
 }

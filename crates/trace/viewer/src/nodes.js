@@ -1,7 +1,7 @@
 // Paints the network's nodes, with their names and latest outputs.
 
 import { neighboursOf } from "./layout.js";
-import { crashedAt, Outputs } from "./moment.js";
+import { crashedAt } from "./moment.js";
 import { extent, scatter } from "./numbers.js";
 import { drawCross, drawDisc, Labels, setFont } from "./shapes.js";
 import { colours } from "./theme.js";
@@ -30,7 +30,7 @@ export class NodePainter {
   /** @param {Store} store */
   constructor(store) {
     this.store = store;
-    this.outputs = new Outputs(store.run);
+    this.outputs = store.outputs;
     this.neighbours = neighboursOf(store.run);
   }
 
@@ -64,13 +64,18 @@ export class NodePainter {
   /** @param {Pen} pen @param {number} node @param {Point} at @param {number} radius */
   #paintRunning(pen, node, { x, y }, radius) {
     const tone = this.#toneOf(node);
+    const { run, now } = this.store;
+    const isUnknown =
+      run.excerpt && this.outputs.at(node, now) === "its output is not in this excerpt";
+    if (isUnknown) pen.setLineDash([2, 2]);
     if (radius < 3) drawDisc(pen, x, y, radius, tone ?? colours.lane);
     else drawDisc(pen, x, y, radius, tone ?? colours.card, tone ?? colours.muted);
+    if (isUnknown) pen.setLineDash([]);
     if (radius < LEGIBLE || !this.#nameFits(node)) return;
     setFont(pen, radius - 0.5, 600);
     pen.textAlign = "center";
     pen.fillStyle = tone ? colours.card : colours.ink;
-    pen.fillText(this.store.run.nodes[node].name, x, y + 0.5);
+    pen.fillText(run.nodes[node].name, x, y + 0.5);
   }
 
   /**

@@ -9,7 +9,7 @@ import { clamp, scatter } from "./numbers.js";
 
 /** How near the pointer must come to an item, in pixels. */
 const REACH = 7;
-const MARK_GROUPS = { start: 0, timer: 1, input: 2, output: 3, failure: 4 };
+const MARK_GROUPS = { start: 0, timer: 1, input: 2, output: 3, failure: 4, missed: 5 };
 
 /** The items in view: those with an end on a lane that is on the screen. @param {Store} store */
 export function itemsInView(store) {
@@ -33,11 +33,11 @@ export function thin(items, budget, { run, lit }) {
   const groupOf = (/** @type {Item} */ item) => {
     const sort =
       item.type === "message"
-        ? 5 + 2 * item.kind.rank + (item.dropped === null ? 0 : 1)
+        ? 6 + 2 * item.kind.index + (item.dropped === null ? 0 : 1)
         : MARK_GROUPS[item.type];
     return 2 * sort + (lit ? lit[item.index] : 0);
   };
-  const counts = new Uint32Array(10 + 4 * run.kinds.length);
+  const counts = new Uint32Array(12 + 4 * run.kinds.length);
   for (const item of items) counts[groupOf(item)]++;
   let [left, share] = [budget, 0];
   counts.toSorted().forEach((count, i) => {

@@ -1,5 +1,6 @@
 // The symbols, drawn the same way in the diagram, the network and the legend.
 
+import { isDropped } from "./data.js";
 import { element } from "./dom.js";
 import { freshPen } from "./surface.js";
 import { colours, faultColour, kindColour, kindDash, SANS } from "./theme.js";
@@ -80,6 +81,10 @@ export function drawMark(pen, type, x, y, r) {
     // A ring, because the output that failed may lie within it.
     pen.lineWidth = 2;
     drawDisc(pen, x, y, Math.max(6, 2 * r), `${colours.bad}30`, colours.bad);
+  } else if (type === "missed") {
+    pen.strokeStyle = colours.muted;
+    pen.strokeRect(x - 1.2 * r, y - 1.2 * r, 2.4 * r, 2.4 * r);
+    drawCross(pen, x, y, 0.8 * r);
   } else if (type === "input") {
     pen.fillRect(x - 0.75 * r, y - 0.75 * r, 1.5 * r, 1.5 * r);
   } else {
@@ -163,7 +168,12 @@ export function faultSwatch(fault) {
   });
 }
 
+export function dropSwatch() {
+  return swatch((pen) => drawCross(pen, 10, 7, 3.5));
+}
+
 /** @param {Item} item */
 export function itemSwatch(item) {
+  if (isDropped(item)) return dropSwatch();
   return item.type === "message" ? kindSwatch(item.kind) : markSwatch(item.type);
 }

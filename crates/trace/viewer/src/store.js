@@ -3,12 +3,15 @@
 
 import { Axis } from "./axis.js";
 import { chainOf, pastOf } from "./causality.js";
+import { Outputs } from "./moment.js";
 import { clamp, extent, firstIndex, invert } from "./numbers.js";
+import { findPeriodic } from "./periodic.js";
+import { matcher } from "./search.js";
 import { Viewport } from "./viewport.js";
-import { nameText } from "./words.js";
 
 /** @import { Item, Kind, Run } from "./data.js" */
 /** @typedef {"filter" | "selection" | "view" | "now" | "hover" | "theme"} Topic */
+/** @typedef {Pick<Store, "hiddenKinds" | "chosenNodes" | "onlyPast" | "folded" | "query" | "selected">} Choices */
 
 export class Store {
   view = new Viewport();
@@ -17,6 +20,8 @@ export class Store {
   /** If there are any, only these nodes' events are shown. @type {Set<number>} */
   chosenNodes = new Set();
   onlyPast = false;
+  /** Whether what is periodic is hidden. */
+  folded = false;
   query = "";
   playing = false;
   /** @type {Item | null} */
@@ -41,6 +46,10 @@ export class Store {
 
   /** For each of `shown`, the furthest position that it or an earlier one reaches. */
   #reach = new Float64Array();
+  /** By an item's index; found when first needed. @type {Uint8Array | undefined} */
+  #periodic;
+  /** Earlier selections, the latest last. @type {Item[]} */
+  #trail = [];
   /** @type {[Topic[], () => void][]} */
   #listeners = [];
   /** @type {Set<Topic>} */
@@ -50,6 +59,7 @@ export class Store {
   constructor(run, order) {
     this.run = run;
     this.order = order;
+    this.outputs = new Outputs(run);
     this.axis = new Axis(run, false);
     /** The clock of the network view, in microseconds. */
     this.now = run.window[1];
@@ -116,6 +126,7 @@ export class Store {
   /** @param {Item | null} item */
   select(item) {
     const narrowed = this.onlyPast;
+    if (this.selected && this.selected !== item) this.#trail.push(this.selected);
     this.selected = item;
     this.chain = chainOf(item);
     this.past = item ? pastOf(this.run, item) : [];
@@ -139,13 +150,31 @@ export class Store {
     if (reveal) this.move((view) => view.reveal(this.axis.position(t), this.laneOf[item.node]));
   }
 
+  /** Visits what was selected before. */
+  goBack() {
+    const item = this.#trail.pop();
+    if (!item) return;
+    // Going back leaves no trail of its own.
+    this.selected = null;
+    this.visit(item);
+  }
+
   /**
-   * Visits the next or the previous match, or event if nothing is sought.
+   * Visits the next or the previous match, or event if nothing is sought. It goes on from the
+   * selection if that is in view, and else from the edge of the view.
    * @param {1 | -1} direction
    */
   step(direction) {
+    const { selected, view } = this;
     const list = this.query ? this.matches : this.shown;
-    const from = this.selected?.index ?? (direction > 0 ? -1 : Infinity);
+    if (!selected || selected.x1 < view.from || selected.x0 > view.to) {
+      const next = firstIndex(
+        list.length,
+        (i) => list[i].x0 >= (direction > 0 ? view.from : view.to),
+      );
+      return this.visit(direction > 0 ? (list[next] ?? list[0]) : list.at(next - 1));
+    }
+    const from = selected.index;
     const after = firstIndex(list.length, (i) => list[i].index > (direction > 0 ? from : from - 1));
     this.visit(direction > 0 ? (list[after] ?? list[0]) : list.at(after - 1));
   }
@@ -176,6 +205,20 @@ export class Store {
     this.fit();
   }
 
+  toggleFolded() {
+    this.folded = !this.folded;
+    this.#refilter();
+  }
+
+  /** Takes up an earlier or a shared state. @param {Choices} choices @param {boolean} even */
+  restore({ selected, onlyPast, ...filters }, even) {
+    Object.assign(this, filters, { onlyPast: false, playing: false });
+    if (even !== this.axis.even) this.axis = new Axis(this.run, even);
+    this.select(selected);
+    this.onlyPast = onlyPast && selected !== null;
+    this.#refilter();
+  }
+
   toggleEven() {
     const [from, to] = [this.view.from, this.view.to].map((at) => this.axis.time(clamp(at, 0, 1)));
     this.axis = new Axis(this.run, !this.axis.even);
@@ -203,17 +246,36 @@ export class Store {
   retreat() {
     if (this.selected) return this.select(null);
     if (this.query) return this.search("");
+    this.clearFilters();
+  }
+
+  clearFilters() {
     this.chosenNodes.clear();
+    this.folded = false;
     this.hideKinds([]);
   }
 
+  /** Whether the choice of nodes lets an item through. @param {Item} item */
+  isChosen(item) {
+    const { chosenNodes: nodes } = this;
+    return (
+      nodes.size === 0 || nodes.has(item.node) || (item.type === "message" && nodes.has(item.to))
+    );
+  }
+
+  /** @param {Item} item */
+  isFolded(item) {
+    return this.folded && (this.#periodic ??= findPeriodic(this.run))[item.index] === 1;
+  }
+
+  /** Whether the filters let an item through. @param {Item} item */
+  admits(item) {
+    if (item.type === "message" && this.hiddenKinds.has(item.kind)) return false;
+    return this.isChosen(item) && !this.isFolded(item);
+  }
+
   #refilter() {
-    const { run, chosenNodes, hiddenKinds } = this;
-    const wanted = (/** @type {number} */ node) => chosenNodes.size === 0 || chosenNodes.has(node);
-    this.shown = (this.onlyPast ? this.past : run.items).filter((item) => {
-      if (item.type !== "message") return wanted(item.node);
-      return !hiddenKinds.has(item.kind) && (wanted(item.node) || wanted(item.to));
-    });
+    this.shown = (this.onlyPast ? this.past : this.run.items).filter((item) => this.admits(item));
     this.#reach = new Float64Array(this.shown.length);
     let reach = -Infinity;
     this.shown.forEach((item, i) => (this.#reach[i] = reach = Math.max(reach, item.x1)));
@@ -241,7 +303,7 @@ export class Store {
   }
 
   #match() {
-    this.matches = this.query ? this.shown.filter(matcher(this.query)) : [];
+    this.matches = this.query ? this.shown.filter(matcher(this.run, this.query)) : [];
   }
 
   #relight() {
@@ -250,18 +312,4 @@ export class Store {
     this.lit = lit;
     this.announce("selection");
   }
-}
-
-/**
- * `#12` finds a message by its number. Anything else is sought in kinds, bodies and values, whatever
- * its case, spaces and quotes, so that both `n: 1` and `"n":1` find the same.
- * @param {string} query @returns {(item: Item) => boolean}
- */
-function matcher(query) {
-  if (/^#\d+$/.test(query)) {
-    return (item) => item.type === "message" && item.number === Number(query.slice(1));
-  }
-  const plain = (/** @type {string} */ text) => text.toLowerCase().replace(/[\s"]/g, "");
-  const sought = plain(query);
-  return (item) => plain(nameText(item) + (item.text === "null" ? "" : item.text)).includes(sought);
 }

@@ -16,6 +16,8 @@ export class Timeline {
   /** For each bar, how many messages are in flight, and how many of them are dropped. */
   #bars = { flying: new Int32Array(), dropped: new Int32Array() };
   #frame = 0;
+  /** Whether the pointer holds the slider, and with it the clock. */
+  #held = false;
 
   /** @param {Store} store */
   constructor(store) {
@@ -25,6 +27,9 @@ export class Timeline {
     store.on(["filter", "view", "theme"], () => this.#paint());
     store.on(["now"], () => this.#showClock());
     this.#slider.oninput = () => store.seek(store.axis.time(this.#slider.valueAsNumber / 1000));
+    this.#slider.onpointerdown = () => (this.#held = true);
+    for (const type of ["pointerup", "pointercancel"])
+      addEventListener(type, () => (this.#held = false));
     byId("play").onclick = () => this.togglePlay();
   }
 
@@ -41,8 +46,10 @@ export class Timeline {
       const passed = Math.min(100, performance.now() - before);
       before = performance.now();
       const step = (passed / CROSSING_MS) * Number(inputById("speed").value) * store.view.span;
-      store.seek(store.axis.time(store.axis.position(store.now) + step));
-      store.playing = store.now < last;
+      if (!this.#held) {
+        store.seek(store.axis.time(store.axis.position(store.now) + step));
+        store.playing = store.now < last;
+      }
       this.#frame = requestAnimationFrame(advance);
     };
     this.#frame = requestAnimationFrame(advance);
@@ -65,7 +72,7 @@ export class Timeline {
       if (item.type !== "message") continue;
       flying[barAt(item.x0)]++;
       if (barAt(item.x1) + 1 < length) flying[barAt(item.x1) + 1]--;
-      if (item.dropped !== null) dropped[barAt(item.x1)]++;
+      if (item.dropped !== null && item.x1 <= 1) dropped[barAt(item.x1)]++;
     }
     for (let bar = 1; bar < length; bar++) flying[bar] += flying[bar - 1];
     this.#bars = { flying, dropped };
@@ -81,9 +88,7 @@ export class Timeline {
       pen.fillRect(view.from * width, 0, Math.max(2, view.span * width), height);
     }
     for (const fault of run.faults) {
-      const [from, to] = [fault.begin, fault.end ?? run.window[1]].map(
-        (t) => axis.position(t) * width,
-      );
+      const [from, to] = axis.extentOf(fault).map((at) => Math.min(at, 1) * width);
       pen.fillStyle = `${faultColour(fault)}70`;
       pen.fillRect(from, 0, Math.max(2, to - from), 2);
     }

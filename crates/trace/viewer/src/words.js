@@ -2,10 +2,10 @@
 
 /** @import { Fault, Item, Message, NetNode, Run } from "./data.js" */
 
-/** @param {number} micros */
-export function timeText(micros) {
+/** @param {number} micros @param {number} largest Of times that stand together, and so share a unit. */
+export function timeText(micros, largest = micros) {
   const whole = Math.round(micros);
-  return whole >= 1e7 ? `${whole / 1e6} s` : `${whole / 1e3} ms`;
+  return largest >= 1e7 ? `${whole / 1e6} s` : `${whole / 1e3} ms`;
 }
 
 /** @param {number} n @param {string} noun */
@@ -55,6 +55,7 @@ export function contentText({ type, text }) {
 
 /** @param {Item} item */
 export function nameText(item) {
+  if (item.type === "missed") return "Missed input";
   return item.type === "message" ? item.kind.name : item.type[0].toUpperCase() + item.type.slice(1);
 }
 
@@ -70,21 +71,32 @@ export function placeText({ nodes }, item, name = nodeText) {
 }
 
 /** @param {Message} message */
-export function fateText({ t, landed, dropped }) {
-  if (landed === null) return "never delivered";
+function fateText({ t, landed, dropped }) {
+  if (landed === null) return "not delivered by the end of the trace";
   if (dropped !== null) return `dropped at ${timeText(landed)} (${dropped})`;
   return `delivered ${timeText(landed - t)} later`;
 }
 
+/** @param {Item} item */
+export function whenText(item) {
+  if (item.type === "message") return `Sent at ${timeText(item.t)}, ${fateText(item)}`;
+  return timeText(item.t) + (item.type === "missed" ? ", lost because the node was crashed" : "");
+}
+
+/** @param {import("./moment.js").Latest} latest @param {boolean} isCrashed */
+export function stateText(latest, isCrashed) {
+  if (isCrashed) return "crashed";
+  return typeof latest === "string" ? latest : briefText(latest.text, 200);
+}
+
 /** An item in a tooltip. @param {Run} run @param {Item} item */
 export function itemLines(run, item) {
-  const fate = item.type === "message" ? `, ${fateText(item)}` : "";
-  return [shorten(itemText(item), 240), placeText(run, item), timeText(item.t) + fate];
+  return [shorten(itemText(item), 240), placeText(run, item), whenText(item)];
 }
 
 /** @param {Fault} fault */
 export function spanText({ begin, end }) {
-  return end === null ? `from ${timeText(begin)}` : `${timeText(begin)} to ${timeText(end)}`;
+  return end === null ? `from ${timeText(begin)}` : `${timeText(begin, end)} to ${timeText(end)}`;
 }
 
 /** How the run ended. @param {Run} run */
@@ -93,18 +105,9 @@ export function endText({ verdict, ended }) {
     [undefined, "Cut off"],
     ["quiet", "Quiet"],
     ["until", "Stopped as asked"],
+    ["idle", "Ended idle"],
     ["limit", "Stopped by a limit"],
     ["failed", "Failed"],
   ]);
   return `${how.get(verdict?.end) ?? "Ended"} at ${timeText(ended)}`;
-}
-
-/**
- * Whose ids some text mentions, since a node knows no other name for its peers.
- * @param {Run} run @param {string} text
- */
-export function idsText({ nodes }, text) {
-  const numbers = new Set(text.match(/(?<![\w.-])\d+(?![\w.])/g)?.map(Number));
-  const named = nodes.filter((node) => numbers.has(node.id)).slice(0, 4);
-  return named.map((node) => `Id ${node.id} is node ${nodeText(node)}.`).join(" ");
 }

@@ -1,0 +1,79 @@
+// The lists of the details panel, and their rows.
+
+import { holdOn } from "./data.js";
+import { element, muted } from "./dom.js";
+import { faultSwatch, itemSwatch } from "./shapes.js";
+import {
+  contentText,
+  itemLines,
+  itemText,
+  placeText,
+  shorten,
+  spanText,
+  timeText,
+} from "./words.js";
+
+/** @import { Fault, Item } from "./data.js" */
+/** @import { Store } from "./store.js" */
+
+const MORE_ROWS = 200;
+
+/**
+ * A headed list that grows on request, or nothing if it would be empty.
+ * @template T
+ * @param {string} title @param {T[]} entries @param {(entry: T) => HTMLElement} row
+ */
+export function section(title, entries, row, firstRows = 6) {
+  if (entries.length === 0) return [];
+  const list = element("ul", { ariaLabel: title });
+  const more = element("button", { className: "row more" });
+  const grow = (/** @type {number} */ rows) => {
+    const from = list.childElementCount;
+    list.append(...entries.slice(from, from + rows).map((entry) => element("li", {}, row(entry))));
+    const left = entries.length - list.childElementCount;
+    const share = left > MORE_ROWS ? `${MORE_ROWS} of ` : "";
+    more.textContent = `Show ${share}${left.toLocaleString("en")} more`;
+    more.hidden = left === 0;
+  };
+  more.onclick = () => grow(MORE_ROWS);
+  // A button for one more row would take that row's room.
+  grow(firstRows + Number(entries.length === firstRows + 1));
+  return [element("h3", {}, title), list, more];
+}
+
+/** @param {Store} store @param {Fault} fault */
+export function faultRow(store, fault) {
+  return element(
+    "button",
+    { className: "row", title: fault.text, onclick: () => store.seek(fault.begin) },
+    faultSwatch(fault),
+    element("span", { className: "what" }, fault.text),
+    muted(spanText(fault)),
+  );
+}
+
+/** @param {Store} store @param {Item} item */
+export function itemRow(store, item) {
+  const { run } = store;
+  const text = shorten(item.type === "output" ? contentText(item) : itemText(item), 120);
+  const fate = item.type === "message" && (item.dropped ?? holdOn(run, item)?.verb);
+  return element(
+    "button",
+    {
+      className: "row",
+      title: itemLines(run, item).join("\n"),
+      onclick: () => store.visit(item),
+      onpointerenter: () => store.hover(item),
+      onpointerleave: () => store.hover(null),
+    },
+    itemSwatch(item),
+    element("span", { className: "what" }, text),
+    fate && muted(shorten(fate, 12)),
+    element(
+      "span",
+      {},
+      placeText(run, item, ({ name, label }) => shorten(label || name, 12)),
+    ),
+    element("span", { className: "muted when" }, timeText(item.t, run.window[1])),
+  );
+}

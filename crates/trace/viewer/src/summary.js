@@ -1,0 +1,104 @@
+// The details panel when nothing is selected: what the search found, or else how the run went.
+
+import { culpritOf } from "./causality.js";
+import { isDropped, nodesOf } from "./data.js";
+import { element, muted } from "./dom.js";
+import { faultRow, itemRow, section } from "./lists.js";
+import { crashedAt } from "./moment.js";
+import { countText, endText, nodeText, shorten, stateText } from "./words.js";
+
+/** @import { Check, Item } from "./data.js" */
+/** @import { Store } from "./store.js" */
+
+/** @param {Store} store */
+export function describeMatches(store) {
+  return [
+    element("h2", {}, `${countText(store.matches.length, "event")} found`),
+    ...section("Found", store.matches, (item) => itemRow(store, item), 30),
+  ];
+}
+
+/** The lists follow the filters. @param {Store} store */
+export function describeRun(store) {
+  const { run, shown, chosenNodes } = store;
+  const row = (/** @type {Item} */ item) => itemRow(store, item);
+  const checks = new Set([...run.failures, ...(run.verdict?.checks ?? [])]);
+  const faults = run.faults.filter(
+    (fault) => chosenNodes.size === 0 || nodesOf(fault).some((node) => chosenNodes.has(node)),
+  );
+  const isFiltered = shown.length < run.items.length;
+  return [
+    element("h2", {}, endText(run)),
+    element(
+      "p",
+      { className: "muted" },
+      isFiltered
+        ? "The lists hold what the filters let through."
+        : "Click a message or an output to see why it happened.",
+    ),
+    ...section("Checks", [...checks], (check) => checkRow(store, check), 30),
+    ...(run.failures.length > 0 && !run.excerpt ? describeNodes(store) : []),
+    ...section("Faults", faults, (fault) => faultRow(store, fault)),
+    ...section("Drops", shown.filter(isDropped), row),
+    ...section(
+      "Missed inputs",
+      shown.filter(({ type }) => type === "missed"),
+      row,
+    ),
+    ...section(
+      "Outputs",
+      shown.filter(({ type }) => type === "output"),
+      row,
+      30,
+    ),
+  ];
+}
+
+/** How each node ended, the odd ones first. A click shows that node alone. @param {Store} store */
+function describeNodes(store) {
+  const { run, outputs, chosenNodes } = store;
+  if (run.outputs.length === 0) return [];
+  const crashed = crashedAt(run, run.ended);
+  const agrees = (/** @type {number} */ node) =>
+    Number(!crashed.has(node) && outputs.latest(node, run.ended)?.text === outputs.consensus);
+  const nodes = [...(chosenNodes.size > 0 ? chosenNodes : run.nodes.keys())];
+  return section(
+    "How the nodes ended",
+    nodes.sort((a, b) => agrees(a) - agrees(b)),
+    (node) =>
+      element(
+        "button",
+        { className: "row", onclick: () => store.toggleNode(node) },
+        element(
+          "span",
+          { className: "what" },
+          stateText(outputs.at(node, run.ended), crashed.has(node)),
+        ),
+        `node ${shorten(nodeText(run.nodes[node]), 24)}`,
+      ),
+  );
+}
+
+/** @param {Store} store @param {Check} check */
+function checkRow(store, check) {
+  const { name, holds, why } = check;
+  const [tone, sign, word] =
+    holds === null
+      ? ["", "–", "not judged"]
+      : holds
+        ? ["good", "✓", "holds"]
+        : ["bad", "✕", "fails"];
+  return element(
+    "p",
+    { className: `check ${tone}` },
+    element("b", { role: "img", ariaLabel: word }, sign),
+    element("span", {}, name, why && muted(`${holds === null ? "Not judged: " : ""}${why}`)),
+    holds === false && failureButton(store, check),
+  );
+}
+
+/** A button that leads to where a check failed, if the page holds that place. @param {Store} store @param {Check} check */
+export function failureButton(store, check) {
+  const culprit = culpritOf(store.run, check);
+  return culprit && element("button", { onclick: () => store.visit(culprit) }, "Show where");
+}

@@ -161,14 +161,23 @@ function paintLabels(pen, store, chain, bright, dim) {
     ...ifRoom(chain, 30_000),
     ...ifRoom(bright, 12_000),
   ]);
+  for (const item of wanted) {
+    const [, , x, y] = segmentOf(store, item);
+    if (item.type !== "message" || item.dropped !== null)
+      labels.reserve(x - 4, y - 4, x + 4, y + 4);
+  }
   setFont(pen, 10.5, 500);
-  for (const item of wanted) paintLabel(labels, item, segmentOf(store, item));
+  for (const item of wanted) paintLabel(labels, store, item);
 }
 
-/** @param {Labels} labels @param {Item} item @param {Segment} segment */
-function paintLabel(labels, item, [x0, y0, x1, y1]) {
+/** @param {Labels} labels @param {Store} store @param {Item} item */
+function paintLabel(labels, store, item) {
+  const [x0, y0, x1, y1] = segmentOf(store, item);
   if (item.type === "message") {
-    const along = () => [0.5, 0.35, 0.65].map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
+    // On a lane, a label would seem to belong to that node.
+    const lanes = Math.abs(store.laneOf[item.to] - store.laneOf[item.node]);
+    const shares = lanes === 2 ? [0.25, 0.75, 0.15, 0.85] : [0.5, 0.35, 0.65];
+    const along = () => shares.map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
     labels.write(shorten(itemText(item), 30), along, colours.ink, `${colours.card}e0`);
   } else if (contentText(item) && item.type !== "failure") {
     const around = (/** @type {number} */ half) =>

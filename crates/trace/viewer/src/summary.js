@@ -72,7 +72,10 @@ function describeNodes(store) {
         element(
           "span",
           { className: "what" },
-          stateText(outputs.at(node, run.ended), crashed.has(node)),
+          stateText(outputs.at(node, run.ended), crashed.has(node)).replace(
+            /^no output yet$/,
+            "no output",
+          ),
         ),
         `node ${shorten(nodeText(run.nodes[node]), 24)}`,
       ),

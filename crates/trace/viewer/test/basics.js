@@ -1,105 +1,39 @@
 // The viewer, used with pointer and keyboard.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { exported, FIXTURE, launch, painted, record, visit } from "./support.js";
+import { test } from "node:test";
+import { visit } from "./browser.js";
+import { BLUE, boxOf, clickOn, pixels, press, text, xOf } from "./reader.js";
+import { exported, FIXTURE, IN_FIREFOX, painted, record } from "./support.js";
 
-/** @import { Page } from "playwright-core" */
-
-const browser = await launch();
-after(() => browser.close());
 const commit = exported(FIXTURE, "html");
 
-/** @param {Page} page @param {string} selector */
-async function text(page, selector) {
-  await painted(page);
-  return (await page.innerText(selector)).replace(/\s+/g, " ").trim();
-}
-
-/** @param {Page} page @param {string[]} keys */
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-  await painted(page);
-}
-
-/**
- * The place of a time on the diagram, when the fixture's 14 ms are all in view.
- * @param {Page} page @param {number} ms
- */
-async function xOf(page, ms) {
-  const { x, width } = await boxOf(page, "#diagram");
-  return x + 80 + ((width - 80) * (0.03 + ms / 14)) / 1.06;
-}
-
-/** @param {Page} page @param {string} selector */
-async function boxOf(page, selector) {
-  const box = await page.locator(selector).boundingBox();
-  assert.ok(box);
-  return box;
-}
-
-/**
- * Moves the pointer down the diagram until the tooltip matches, and clicks.
- * @param {Page} page @param {number} x @param {RegExp} tooltip
- */
-async function clickOn(page, x, tooltip) {
-  const box = await boxOf(page, "#diagram");
-  for (let y = box.y; y < box.y + box.height; y += 9) {
-    await page.mouse.move(x, y);
-    const tip = page.locator("#tooltip");
-    if ((await tip.isVisible()) && tooltip.test(await tip.innerText()))
-      return page.mouse.click(x, y);
-  }
-  assert.fail(`nothing shows ${tooltip}`);
-}
-
-/**
- * How many pixels of the diagram have exactly this colour.
- * @param {Page} page @param {number[]} rgb
- */
-async function pixels(page, rgb) {
-  await painted(page);
-  return page.evaluate((rgb) => {
-    const source = /** @type {HTMLCanvasElement} */ (document.querySelector("#diagram canvas"));
-    const pen = new OffscreenCanvas(source.width, source.height).getContext("2d");
-    pen?.drawImage(source, 0, 0);
-    const data =
-      pen?.getImageData(0, 0, source.width, source.height).data ?? new Uint8ClampedArray();
-    const near = (/** @type {number} */ i) =>
-      rgb.every((value, k) => Math.abs(data[i - 3 + k] - value) < 6);
-    return data.filter((alpha, i) => i % 4 === 3 && alpha > 110 && near(i)).length;
-  }, rgb);
-}
-
-/** The colour of the fixture's commonest kind, `Prepare`. */
-const BLUE = [0x00, 0x72, 0xb2];
-
 test("a failed run opens at the failure, with the check's message and its causes", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     assert.equal(
       await text(page, "#banners"),
-      "“agreement” fails at node b b commits, but c aborts",
+      "“agreement” fails at node b Lisbon b commits, but c aborts Show where",
     );
     assert.match(
       await text(page, "#details"),
-      /^Output .*node b Lisbon 14 ms \{decision: "commit"\}/,
+      /^Output .*node b Lisbon · 14 ms \{decision: "commit"\}/,
     );
     assert.match(await text(page, "#details"), /4 messages on 2 nodes/);
     assert.equal(
       await text(page, "[aria-label='Because of']"),
-      "Commit {round: 1, votes: [17]} a → b 11 ms Timer Deadline node a 11 ms",
+      "Commit {round: 1, votes: [17]} Oslo → Lisbon 11 ms Timer Deadline node Oslo 11 ms",
     );
     await page.getByRole("button", { name: "Commit {round" }).click();
-    assert.match(await text(page, "#details"), /Id 17 is node b Lisbon/);
+    assert.match(await text(page, "#details"), /17 matches the id of node b Lisbon/);
   }));
 
-test("a short failed run that mostly waits opens evenly spaced", async () => {
+test("a failed run that mostly waits opens evenly spaced", async () => {
   const waiting = FIXTURE.replace(/"t":(\d+)/g, (all, t) => (t < 11000 ? all : `"t":${+t + 1e6}`));
   for (const [trace, even] of [
     [FIXTURE, "false"],
     [waiting, "true"],
   ]) {
-    await visit(browser, exported(trace, "html"), async (page) => {
+    await visit(exported(trace, "html"), async (page) => {
       await painted(page);
       assert.equal(await page.locator("#even").getAttribute("aria-pressed"), even);
     });
@@ -108,23 +42,23 @@ test("a short failed run that mostly waits opens evenly spaced", async () => {
 
 test("a panic opens on what its node was handling, with all of that node's past", () => {
   const panic = FIXTURE.replace(/.*"commit"\}\}\n/, "").replace("agreement", "no panic");
-  return visit(browser, exported(panic, "html"), async (page) => {
+  return visit(exported(panic, "html"), async (page) => {
     assert.match(
       await text(page, "#details"),
-      /^Failure .*node b Lisbon 14 ms no panic .*4 messages/,
+      /^Failure .*node b Lisbon · 14 ms no panic .*4 messages/,
     );
     assert.match(await text(page, "[aria-label='Because of']"), /^Commit/);
   });
 });
 
 test("a click on a message shows its body and dims what is not in its past", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     await press(page, "Escape");
     const before = await pixels(page, BLUE);
     await clickOn(page, await xOf(page, 9), /Vote\.No/);
     assert.match(
       await text(page, "#details"),
-      /Vote\.No #5 .*never delivered \(hold a -- c at 6ms\) "disk full"/,
+      /Vote\.No #5 .*not delivered by the end of the trace \(hold a -- c at 6ms\) "disk full"/,
     );
     assert.match(await text(page, "#details"), /1 message on 2 nodes/);
     const dimmed = await pixels(page, BLUE);
@@ -136,10 +70,10 @@ test("a click on a message shows its body and dims what is not in its past", () 
   }));
 
 test("a kind can be hidden, or shown alone", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     await press(page, "Escape");
     assert.ok((await pixels(page, BLUE)) > 300);
-    await page.getByRole("button", { name: "Prepare 3" }).click();
+    await page.getByRole("button", { name: "Prepare 4" }).click();
     assert.match(await text(page, "#status"), /3 messages/);
     assert.equal(await pixels(page, BLUE), 0);
     await page.getByRole("button", { name: "Commit 1" }).dblclick();
@@ -149,7 +83,7 @@ test("a kind can be hidden, or shown alone", () =>
   }));
 
 test("nodes are chosen by label or by a click on their name", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     await press(page, "f", ..."athens", "Enter");
     assert.match(await text(page, "#status"), /2 messages/);
     await page.getByRole("button", { name: "Node c Athens" }).click();
@@ -160,7 +94,7 @@ test("nodes are chosen by label or by a click on their name", () =>
   }));
 
 test("a search finds bodies however they are spelt, and numbers", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     for (const [query, found] of [
       ["round: 1", "5"],
       ['"round":1', "5"],
@@ -178,7 +112,7 @@ test("a search finds bodies however they are spelt, and numbers", () =>
   }));
 
 test("wheel, drag and keys zoom and pan", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     const start = async () => parseFloat(await text(page, "#status"));
     await page.mouse.move(await xOf(page, 7), 400);
     for (let turn = 0; turn < 6; turn++) await page.mouse.wheel(0, -100);
@@ -194,7 +128,7 @@ test("wheel, drag and keys zoom and pan", () =>
   }));
 
 test("the slider and play move the network through time", () =>
-  visit(browser, commit, async (page) => {
+  visit(commit, async (page) => {
     await page.fill("#slider", "200");
     await painted(page);
     assert.equal(
@@ -210,9 +144,9 @@ test("the slider and play move the network through time", () =>
     assert.equal(await text(page, "#now"), paused);
   }));
 
-test("the theme follows the system and the T key, and ? lists the keys", () =>
+const skip = IN_FIREFOX && "Firefox cannot be told which theme the system has";
+test("the theme follows the system and the T key, and ? lists the keys", { skip }, () =>
   visit(
-    browser,
     commit,
     async (page) => {
       const scheme = () => page.evaluate(() => getComputedStyle(document.body).colorScheme);
@@ -222,11 +156,11 @@ test("the theme follows the system and the T key, and ? lists the keys", () =>
       assert.match(await text(page, "#manual"), /Play or pause/);
     },
     { colorScheme: "dark" },
-  ));
+  ),
+);
 
 test("a narrow window needs no sideways scrolling", () =>
   visit(
-    browser,
     commit,
     async (page) => {
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
@@ -240,7 +174,7 @@ test("names, bodies and reasons stay text", () => {
     /two-phase-commit|Deadline|Commit|commits|Oslo/g,
     markup,
   );
-  return visit(browser, exported(trace, "html"), async (page) => {
+  return visit(exported(trace, "html"), async (page) => {
     for (const part of ["#protocol", "#banners", "#legend", "#details"])
       assert.ok((await text(page, part)).includes(markup), part);
     await clickOn(page, await xOf(page, 12.5), /<img/);
@@ -249,19 +183,18 @@ test("names, bodies and reasons stay text", () => {
 });
 
 test("a trace that was cut off says so, and does not pass", () =>
-  visit(browser, exported(FIXTURE.slice(0, -300), "html"), async (page) => {
+  visit(exported(FIXTURE.slice(0, -300), "html"), async (page) => {
     assert.equal(await text(page, "#verdict"), "Incomplete");
     assert.match(await text(page, "#banners"), /cut off at 11 ms/);
   }));
 
 test("an excerpt keeps the messages that land within its window", () =>
-  visit(browser, exported(FIXTURE, "html", "--since", "4ms", "--until", "7ms"), async (page) => {
+  visit(exported(FIXTURE, "html", "--since", "4ms", "--until", "7ms"), async (page) => {
     assert.equal(await text(page, "#status"), "4 ms to 7 ms · 5 messages");
   }));
 
 test("a crowd is sampled, says so, and is drawn whole when zoomed in", () =>
   visit(
-    browser,
     exported(record("gossip", "--topology", "ring:20", "--set", "hops=1000"), "html"),
     async (page) => {
       assert.match(await text(page, "#status"), /20,000 messages, [\d,]+ drawn/);
@@ -278,10 +211,18 @@ for (const run of [
   "flood --topology star:300 --latency 0ms",
 ]) {
   test(`every key works on ${run}`, () =>
-    visit(browser, exported(record(...run.split(" ")), "html"), async (page) => {
+    visit(exported(record(...run.split(" ")), "html"), async (page) => {
       assert.equal(await text(page, "#protocol"), run.split(" ")[0]);
-      for (const key of [..."pcoe+n.,-0t", "Home", "End", "ArrowDown", "Space", "Space", "Escape"])
+      for (const key of [
+        ..."pcbohhe+n.,-0t",
+        "Home",
+        "End",
+        "ArrowDown",
+        "Space",
+        "Space",
+        "Escape",
+      ])
         await press(page, key);
-      assert.match(await text(page, "#status"), /^0 ms to [\d.]+ m?s · [\d,]+ messages?$/);
+      assert.match(await text(page, "#status"), /^0 m?s to [\d.]+ m?s · [\d,]+ messages?$/);
     }));
 }

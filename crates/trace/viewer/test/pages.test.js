@@ -1,0 +1,8 @@
+// The tests of the viewer. They run in one process, so that the browser starts once.
+
+import "./basics.js";
+import "./causes.js";
+import "./handling.js";
+import "./runs.js";
+import "./sharing.js";
+import "./truth.js";

@@ -95,7 +95,7 @@ struct Data<'a> {
     kinds: Vec<(u32, usize)>,
     messages: &'a [Message],
     marks: &'a [Mark],
-    /// The node, time and line of each start or output that begins a stretch left out.
+    /// The node, time and line of each output that begins a stretch left out.
     unknown: Vec<(u32, u64, u64)>,
     faults: Vec<Band>,
     verdict: Option<Verdict>,

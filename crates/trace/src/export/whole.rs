@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::steps::{At, Local, Step, Transit};
+use crate::record::FaultTarget;
+use crate::steps::{At, Fault, Local, Step, Transit};
 
 pub(super) struct WholeRun {
     /// How many messages of each kind were sent.
     sent: HashMap<Box<str>, u64>,
-    /// For each node, whether its latest start or output was left out.
+    /// For each node, whether its latest output was left out.
     is_unknown: Vec<bool>,
     /// The places from which the page cannot tell a node's latest output.
     pub unknown_from: Vec<(u32, At)>,
@@ -26,11 +27,15 @@ impl WholeRun {
                 Some(count) => *count += 1,
                 None => drop(self.sent.insert(flight.sent.kind.clone(), 1)),
             },
-            &Step::Node(node, Local::Start | Local::Output(_)) => {
+            &Step::Node(node, Local::Output(_)) => {
                 let was_unknown = std::mem::replace(&mut self.is_unknown[node as usize], !is_shown);
                 if !is_shown && !was_unknown {
                     self.unknown_from.push((node, at));
                 }
+            }
+            // A restart leaves a node without an output, and the page has every fault.
+            &Step::Fault(Fault { active: false, target: &FaultTarget::Node(node), .. }) => {
+                self.is_unknown[node as usize] = false;
             }
             _ => {}
         }

@@ -17,7 +17,7 @@
  * @property {MessageRow[]} messages
  * @property {[Mark["type"], number, number, number, number][]} marks
  * @property {[node: number, t: number, line: number][]} unknown Where an excerpt begins to leave out
- *   a node's starts and outputs.
+ *   a node's outputs.
  * @property {(Omit<Fault, "text" | "verb" | "holds"> & {text: number, verb: number})[]} faults
  * @property {{end: string, checks: Check[]} | null} verdict Null if the trace was cut off.
  */

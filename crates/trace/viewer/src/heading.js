@@ -65,6 +65,7 @@ function addBanner(tone, title, text, lead) {
     element("strong", {}, title),
     " ",
     text,
+    " ",
     lead,
   );
   byId("banners").append(banner);

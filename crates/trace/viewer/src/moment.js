@@ -19,16 +19,13 @@ export class Outputs {
     this.#changes = run.nodes.map(() => []);
     for (const [node, t, line] of run.unknown)
       this.#changes[node].push({ t, line, to: "its output is not in this excerpt" });
-    for (const item of run.items) {
-      const { node, t, line } = item;
-      if (item.type === "output") this.#changes[node].push({ t, line, to: item });
-      if (item.type !== "start") continue;
-      const isAgain = this.#changes[node].some((change) => change.line < line);
-      const to = isAgain ? "no output since its restart" : "no output yet";
-      this.#changes[node].push({ t, line, to });
+    for (const output of run.outputs)
+      this.#changes[output.node].push({ t: output.t, line: output.line, to: output });
+    for (const { verb, node, end } of run.faults) {
+      if (verb === "crash" && node !== null && end !== null)
+        this.#changes[node].push({ t: end, line: 0, to: "no output since its restart" });
     }
-    if (run.unknown.length > 0)
-      for (const own of this.#changes) own.sort((a, b) => a.line - b.line);
+    for (const own of this.#changes) own.sort((a, b) => a.t - b.t || a.line - b.line);
     /** The value on which most running nodes end, or null if there is none or this is an excerpt. */
     this.consensus = run.excerpt ? null : this.#commonest(run);
   }

@@ -163,7 +163,7 @@ test("a narrow window needs no sideways scrolling", () =>
   visit(
     commit,
     async (page) => {
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
+      assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 380);
     },
     { viewport: { width: 380, height: 700 } },
   ));

@@ -40,7 +40,17 @@ async function query(path, expression) {
     send() {}
   }
   const self = { location: { href: "" }, onmessage: console.error };
-  const globals = { self, XMLHttpRequest, console, performance, TextDecoder, crypto, Uint8Array };
+  // It reports its progress as warnings.
+  const quiet = { ...console, warn() {} };
+  const globals = {
+    self,
+    XMLHttpRequest,
+    console: quiet,
+    performance,
+    TextDecoder,
+    crypto,
+    Uint8Array,
+  };
   runInNewContext(String(bundled("engine_bundle.js")), { ...globals, WorkerGlobalScope: Object });
   await new Promise(setImmediate);
   let replies = "";
@@ -62,7 +72,7 @@ const COUNTS = `json_array(
   (select total(value) from stats where severity in ('error', 'data_loss')),
   (select count(*) from slice where category = 'send'),
   (select count(*) from flow join slice a on a.id = slice_out join slice b on b.id = slice_in
-    where a.category = 'send' and b.category = 'receive' and a.name = b.name and a.ts < b.ts))`;
+    where replace(a.name, 'send', 'receive') = b.name and a.ts < b.ts))`;
 
 for (const [name, trace] of Object.entries({
   "every kind of record": FIXTURE,

@@ -84,6 +84,14 @@ test("a restarted node has no output from its earlier life", () => {
   });
 });
 
+test("a node that starts late keeps the output that it had", () => {
+  const start = '{"t":8000,"event":"start","node":"d"}\n';
+  const trace = FIXTURE.replace(start, start + start.replace('"d"', '"c"'));
+  return visit(exported(trace, "html"), async (page) => {
+    assert.equal(await stateOf(page, "c Athens"), 'decision: "abort"');
+  });
+});
+
 test("a search matches whole numbers and fields, labels and fates", () =>
   visit(
     exported(FIXTURE.replace('{"round":1,"votes"', '{"round":19,"votes"'), "html"),
@@ -110,7 +118,7 @@ test("the counts include copies, and the legend follows the choice of nodes", ()
   }));
 
 test("a missed input is shown as lost to the crash, and causes nothing", () => {
-  const missed = '{"t":4000,"event":"missed","node":"d","value":{"write":"y"}}\n';
+  const missed = '{"t":4000,"event":"input","node":"d","why":"crash","value":{"write":"y"}}\n';
   const trace = FIXTURE.replace('{"t":4250', `${missed}$&`);
   return visit(exported(trace, "html"), async (page) => {
     await press(page, "Escape");
@@ -126,7 +134,10 @@ test("a missed input is shown as lost to the crash, and causes nothing", () => {
 
 test("an idle run is no pass", () =>
   visit(
-    exported(record("flood", "--topology", "path:2", "--fault", "crash 0 at 0ms"), "html"),
+    exported(
+      record("gossip", "--topology", "path:2", "--fault", "crash 0", "--fault", "crash 1"),
+      "html",
+    ),
     async (page) => {
       assert.equal(await text(page, "#verdict"), "Idle, so no pass");
       assert.match(await text(page, "#banners"), /No node handled anything/);

@@ -161,10 +161,10 @@ function paintLabels(pen, store, chain, bright, dim) {
     ...ifRoom(chain, 30_000),
     ...ifRoom(bright, 12_000),
   ]);
+  // No label may cover a mark, a cross or an arrowhead.
   for (const item of wanted) {
     const [, , x, y] = segmentOf(store, item);
-    if (item.type !== "message" || item.dropped !== null)
-      labels.reserve(x - 4, y - 4, x + 4, y + 4);
+    labels.reserve(x - 4, y - 4, x + 4, y + 4);
   }
   setFont(pen, 10.5, 500);
   for (const item of wanted) paintLabel(labels, store, item);
@@ -184,6 +184,7 @@ function paintLabel(labels, store, item) {
       [-19, 19].flatMap((dy) => [0, half - 6, 6 - half].map((dx) => [x0 + dx, y0 + dy]));
     const loud = item.type === "output";
     const [ink, plate] = loud ? [colours.card, colours.ink] : [colours.muted, colours.wash];
-    labels.write(briefText(item.text, 30), around, ink, plate);
+    const lost = item.type === "missed" ? "missed " : "";
+    labels.write(lost + briefText(item.text, 30), around, ink, plate);
   }
 }

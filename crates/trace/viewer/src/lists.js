@@ -72,7 +72,7 @@ export function itemRow(store, item) {
     element(
       "span",
       {},
-      placeText(run, item, ({ name, label }) => shorten(label || name, 12)),
+      placeText(run, item, ({ name, label }) => shorten(label || name, 14)),
     ),
     element("span", { className: "muted when" }, timeText(item.t, run.window[1])),
   );

@@ -172,7 +172,7 @@ export class Network {
     const { run, now, axis, view, lit } = store;
     const position = axis.position(now);
     const messages = store
-      .between(position - LINGER * view.span, position)
+      .between(axis.instant ? 0 : position - LINGER * view.span, position)
       .filter((item) => item.type === "message")
       .filter((message) => message.dropped !== null || (message.landed ?? Infinity) > now);
     const size = clamp(this.#radius / 2.6, 1.5, 4.2);

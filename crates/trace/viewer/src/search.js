@@ -16,16 +16,28 @@ export function matcher({ nodes }, query) {
   if (/^#\d+$/.test(query)) {
     return (item) => item.type === "message" && item.number === Number(query.slice(1));
   }
-  const patterns = plainText(query).split(/\s+/).map(patternFor);
+  const words = plainText(query).split(/\s+/).map(finderOf);
   // A name that is a number would drown the numbers in bodies.
   const titles = nodes.map(({ name, label }) => `${/^\d+$/.test(name) ? "" : name} ${label ?? ""}`);
-  return (item) => {
-    let text = `${nameText(item)} ${item.text === "null" ? "" : item.text} ${titles[item.node]}`;
-    if (item.type === "message") {
-      text += ` ${titles[item.to]}${item.dropped === null ? "" : ` ${DROPS} ${item.dropped}`}`;
-    }
-    const plain = plainText(text);
-    return patterns.every((pattern) => pattern.test(plain));
+  return (item) =>
+    words.every((isIn) => {
+      if (isIn(item.text) || isIn(nameText(item)) || isIn(titles[item.node])) return true;
+      if (item.type !== "message") return false;
+      return (
+        isIn(titles[item.to]) || (item.dropped !== null && (isIn(DROPS) || isIn(item.dropped)))
+      );
+    });
+}
+
+/** Tells whether a word is in a text. It remembers, since most texts recur. @param {string} word */
+function finderOf(word) {
+  const pattern = patternFor(word);
+  // A message without a body has nothing to find.
+  const known = new Map([["null", false]]);
+  return (/** @type {string} */ text) => {
+    let found = known.get(text);
+    if (found === undefined) known.set(text, (found = pattern.test(plainText(text))));
+    return found;
   };
 }
 

@@ -147,7 +147,8 @@ export class Store {
     const t = item.type === "message" ? (item.t + (item.landed ?? item.t)) / 2 : item.t;
     this.now = clamp(t, ...this.run.window);
     this.announce("now");
-    if (reveal) this.move((view) => view.reveal(this.axis.position(t), this.laneOf[item.node]));
+    const position = this.axis.instant ? item.x0 : this.axis.position(t);
+    if (reveal) this.move((view) => view.reveal(position, this.laneOf[item.node]));
   }
 
   /** Visits what was selected before. */

@@ -100,7 +100,7 @@ fn shiviz_gets_no_host_that_every_object_inherits() {
 
 #[test]
 fn shiviz_gets_an_event_even_if_the_filter_leaves_none() {
-    let filter = Filter { since: Some(Duration::from_secs(1)), ..Filter::default() };
+    let filter = Filter { nodes: strings(&["a"]), outputs: true, ..Filter::default() };
     let (log, _) = exported(&open(FIXTURE), Format::Shiviz, &filter).unwrap();
     let [(host, clock, _)] = &shiviz_events(&log)[..] else { panic!("{log}") };
     assert_eq!(clock[*host], 1);

@@ -76,7 +76,9 @@ test("a kind can be hidden, or shown alone", () =>
     await page.getByRole("button", { name: "Prepare 4" }).click();
     assert.match(await text(page, "#status"), /3 messages/);
     assert.equal(await pixels(page, BLUE), 0);
-    await page.getByRole("button", { name: "Commit 1" }).dblclick();
+    const kind = page.getByRole("button", { name: "Commit 1" });
+    // In Firefox, the driver's double-click comes as two single ones.
+    await (IN_FIREFOX ? kind.dispatchEvent("dblclick") : kind.dblclick());
     assert.match(await text(page, "#status"), /1 message$/);
     await press(page, "Escape");
     assert.match(await text(page, "#status"), /7 messages/);

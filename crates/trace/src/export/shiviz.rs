@@ -9,13 +9,20 @@ use std::rc::Rc;
 
 use super::{Out, Sink};
 use crate::record::{FaultTarget, Header};
-use crate::steps::{At, Ending, Fault, Flight, Stage, Step};
+use crate::steps::{At, Ending, Fault, Flight, Step, Transit};
 use crate::words::{Plain, Time};
 
 /// The pattern of a line, then a blank line: the file holds one run.
 const PREAMBLE: &str = "(?<host>\\S+) (?<clock>\\{\\S*\\}) (?<time>\\S+) (?<event>.*)\n\n";
 /// A line grows with the network, so a log has to stop somewhere. Any beginning of one is valid.
 const MAX_BYTES: usize = 100_000_000;
+
+/// ShiViz refuses a log without events.
+const NO_EVENTS: &str = "network {\"network\":1} - no node has an event to show\n";
+/// ShiViz keeps hosts as the keys of plain objects, which inherit these.
+const INHERITED: &str = "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable \
+    toLocaleString toString valueOf __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ \
+    __lookupSetter__";
 
 /// Nodes and their counts, in order of node, without the zeros.
 type Clock = Vec<(u32, u32)>;
@@ -83,8 +90,8 @@ impl Sink for Shiviz {
         step: Step<'_, Clock>,
         out: &mut Out<'_>,
     ) -> io::Result<()> {
-        let (stage, Flight { msg, sent, memo }) = match step {
-            Step::Message(stage, flight) => (stage, flight),
+        let (transit, Flight { msg, sent, memo }) = match step {
+            Step::Message(transit, flight) => (transit, flight),
             Step::Node(node, local) => return self.log((t, node), &[], local, out),
             Step::Fault(fault @ Fault { target: &FaultTarget::Node(node), .. }) => {
                 return self.log((t, node), &[], fault, out);
@@ -93,29 +100,32 @@ impl Sink for Shiviz {
         };
         let hosts = Rc::clone(&self.hosts);
         let (from, to) = (&hosts[sent.from as usize], &hosts[sent.to as usize]);
-        match stage {
-            Stage::Sent => {
+        match transit {
+            Transit::Sent => {
                 self.log((t, sent.from), &[], format_args!("sends {sent} to {to} (#{msg})"), out)?;
                 if self.left_out == 0 {
                     memo.clone_from(&self.clocks[sent.from as usize]);
                 }
                 Ok(())
             }
-            Stage::Copied => Ok(()),
-            Stage::Delivered => self.log(
+            Transit::Copied => Ok(()),
+            Transit::Delivered => self.log(
                 (t, sent.to),
                 memo,
                 format_args!("receives {sent} from {from} (#{msg})"),
                 out,
             ),
-            Stage::Dropped(why) => {
+            Transit::Dropped(why) => {
                 let event = format_args!("misses {sent} from {from}: {} (#{msg})", Plain(why));
                 self.log((t, sent.to), &[], event, out)
             }
         }
     }
 
-    fn end(self, _: Ending<Clock>, _: &mut Out<'_>) -> io::Result<u64> {
+    fn end(self, _: Ending<Clock>, out: &mut Out<'_>) -> io::Result<u64> {
+        if self.size == 0 {
+            out.write_all(NO_EVENTS.as_bytes())?;
+        }
         Ok(self.left_out)
     }
 }
@@ -133,8 +143,9 @@ fn merge(clock: &mut Clock, other: &[(u32, u32)]) {
 /// A name with no white space, nothing that JSON or HTML would escape, and no twin.
 fn host(name: &str) -> String {
     let mut host = String::new();
-    for c in name.chars() {
-        if c.is_alphanumeric() || "._-:/".contains(c) {
+    let is_inherited = INHERITED.split(' ').any(|key| key == name);
+    for (at, c) in name.char_indices() {
+        if (c.is_alphanumeric() || "._-:/".contains(c)) && !(is_inherited && at == 0) {
             host.push(c);
         } else {
             for byte in c.encode_utf8(&mut [0; 4]).bytes() {

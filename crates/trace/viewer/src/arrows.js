@@ -22,13 +22,13 @@ const BOLD = { alpha: 1, width: 2.4, head: 9, dashes: false };
  * @param {Pen} pen @param {Store} store @param {Item[]} items
  */
 export function paintItems(pen, store, items) {
-  const { lit, view, hiddenKinds } = store;
+  const { lit, view } = store;
   const [bright, dim] = [1, 0].map((is) => items.filter((item) => (lit?.[item.index] ?? 1) === is));
   const crowd = (items.length * 1e3) / (view.width * view.height);
   const chain = store.chain
     .filter((item) => {
       if (item.x1 < view.from || item.x0 > view.to || !store.hasLanes(item)) return false;
-      return item.type !== "message" || !hiddenKinds.has(item.kind);
+      return store.admits(item);
     })
     .slice(0, LONGEST_CHAIN);
 
@@ -40,7 +40,7 @@ export function paintItems(pen, store, items) {
   paintArrows(pen, store, bright, strong);
   for (const item of chain.toReversed()) paintBold(pen, store, item);
   paintSymbols(pen, store, bright, 1);
-  paintLabels(pen, store, chain, bright);
+  paintLabels(pen, store, chain, bright, dim);
 }
 
 /**
@@ -138,9 +138,9 @@ export function paintBold(pen, store, item) {
 
 /**
  * Writes out values and bodies where there is room.
- * @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright
+ * @param {Pen} pen @param {Store} store @param {Item[]} chain @param {Item[]} bright @param {Item[]} dim
  */
-function paintLabels(pen, store, chain, bright) {
+function paintLabels(pen, store, chain, bright, dim) {
   const { left, top, width, height } = store.view;
   const labels = new Labels(pen, [left, top, left + width, top + height]);
   /** @param {Item[]} items @param {number} room The square pixels that each needs. */
@@ -151,23 +151,40 @@ function paintLabels(pen, store, chain, bright) {
   const wanted = new Set([
     ...chain.slice(0, 1),
     ...ifRoom([...firsts.values()], 12_000),
+    // A failed check is about outputs, and the one that it clashes with is seldom in its past.
+    ...ifRoom(
+      store.run.failures.length > 0
+        ? [...outputs, ...dim.filter(({ type }) => type === "output")].reverse()
+        : [],
+      30_000,
+    ),
     ...ifRoom(chain, 30_000),
     ...ifRoom(bright, 12_000),
   ]);
+  // No label may cover a mark, a cross or an arrowhead.
+  for (const item of wanted) {
+    const [, , x, y] = segmentOf(store, item);
+    labels.reserve(x - 4, y - 4, x + 4, y + 4);
+  }
   setFont(pen, 10.5, 500);
-  for (const item of wanted) paintLabel(labels, item, segmentOf(store, item));
+  for (const item of wanted) paintLabel(labels, store, item);
 }
 
-/** @param {Labels} labels @param {Item} item @param {Segment} segment */
-function paintLabel(labels, item, [x0, y0, x1, y1]) {
+/** @param {Labels} labels @param {Store} store @param {Item} item */
+function paintLabel(labels, store, item) {
+  const [x0, y0, x1, y1] = segmentOf(store, item);
   if (item.type === "message") {
-    const along = () => [0.5, 0.35, 0.65].map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
+    // On a lane, a label would seem to belong to that node.
+    const lanes = Math.abs(store.laneOf[item.to] - store.laneOf[item.node]);
+    const shares = lanes === 2 ? [0.25, 0.75, 0.15, 0.85] : [0.5, 0.35, 0.65];
+    const along = () => shares.map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
     labels.write(shorten(itemText(item), 30), along, colours.ink, `${colours.card}e0`);
   } else if (contentText(item) && item.type !== "failure") {
     const around = (/** @type {number} */ half) =>
       [-19, 19].flatMap((dy) => [0, half - 6, 6 - half].map((dx) => [x0 + dx, y0 + dy]));
     const loud = item.type === "output";
     const [ink, plate] = loud ? [colours.card, colours.ink] : [colours.muted, colours.wash];
-    labels.write(briefText(item.text, 30), around, ink, plate);
+    const lost = item.type === "missed" ? "missed " : "";
+    labels.write(lost + briefText(item.text, 30), around, ink, plate);
   }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use hustings::lab::{ExploreEnd, Repeat};
 use hustings::tools::{Plan, Run};
 use hustings::{
-    Allowance, Begins, Context, End, Engine, Error, Event, Experiment, Explore, Model, Never, NodeIndex,
-    Protocol, Report, Result, Scenario, Starts, Sweep, Verb, catalog,
+    Allowance, Begins, Context, End, Engine, Error, Event, Experiment, Explore, Model, Never,
+    NodeIndex, Protocol, Report, Result, Scenario, Starts, Sweep, Verb, catalog,
 };
 use hustings_tests::Scratch;
 
@@ -335,7 +335,8 @@ async fn a_stuck_handler_fails_a_live_run_that_is_given_up() -> Result<()> {
             std::thread::park();
         }
     });
-    let mut cluster = stuck.cluster(&Scenario::on("path:2")?.start("0")?)?.with_engine(Engine::Live)?;
+    let mut cluster =
+        stuck.cluster(&Scenario::on("path:2")?.start("0")?)?.with_engine(Engine::Live)?;
     tokio::select! {
         _ = cluster.run() => panic!("the run ended"),
         _ = is_inside.recv() => {}

@@ -58,7 +58,8 @@ pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };
 pub use hustings_protocol::{
-    Context, Effect, EffectOf, Event, Kind, Never, NodeId, NodeRng, Port, Protocol,
+    Context, Disk, Effect, EffectOf, Event, Files, Kind, Never, NodeId, NodeRng, Port, Protocol,
+    Write,
 };
 pub use hustings_topology::NodeIndex;
 pub use hustings_trace::Trace;
@@ -78,6 +79,7 @@ pub mod tools {
         FinalState, Gap, Goal, Host, HostHandle, Identity, Judgement, Origin, Placed, Plan, Run,
         Scope, Script, Stop, Untested,
     };
+    pub use hustings_protocol::{Directory, Surroundings};
 }
 
 /// The handlers of the protocols that ship with hustings. Their experiments are in [`catalog`].

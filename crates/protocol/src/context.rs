@@ -1,20 +1,23 @@
 //! What a handler can see and do.
 
 use std::fmt;
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant, SystemTime};
 
-use rand::SeedableRng;
-
+use crate::disk::Disk;
+use crate::surroundings::{Directory, Surroundings};
 use crate::{Effect, EffectOf, NodeId, Port, Protocol};
 
 /// A node's own stream of random numbers: SplitMix64, which is the same on every platform.
 pub type NodeRng = rand_xoshiro::SplitMix64;
 
+/// What every wall clock reads at the start of a run: 1 January 2030.
+const WALL_CLOCK_AT_START: Duration = Duration::from_secs(1_893_456_000);
+
 /// A handler's view of its node, and the list of the effects that it has asked for.
 pub struct Context<P: Protocol> {
-    id: NodeId,
-    degree: u32,
-    rng: NodeRng,
+    node: Surroundings,
     effects: Vec<EffectOf<P>>,
 }
 
@@ -22,22 +25,22 @@ impl<P: Protocol> Context<P> {
     /// The node's id.
     #[inline]
     pub fn id(&self) -> NodeId {
-        self.id
+        self.node.id
     }
 
     /// How many ports the node has.
     #[inline]
     pub fn degree(&self) -> u32 {
-        self.degree
+        self.node.degree
     }
 
     /// The node's ports, in rising order.
     #[inline]
     pub fn ports(&self) -> impl ExactSizeIterator<Item = Port> + Clone + use<P> {
-        (0..self.degree).map(Port)
+        (0..self.node.degree).map(Port)
     }
 
-    /// Sends a message to the neighbour behind a port.
+    /// Sends a message to the node behind a port.
     ///
     /// # Panics
     ///
@@ -45,10 +48,53 @@ impl<P: Protocol> Context<P> {
     #[inline]
     #[track_caller]
     pub fn send(&mut self, port: Port, message: P::Message) {
-        if port.0 >= self.degree {
-            no_such_port(port, self.degree);
+        if port.0 >= self.node.degree {
+            check_far_port(port, &self.node);
         }
         self.effects.push(Effect::Send(port, message));
+    }
+
+    /// Sends a message to any node, itself too. Beyond its neighbours the message is routed over
+    /// the graph, and meets the faults of each link on its way.
+    ///
+    /// # Panics
+    ///
+    /// If no node has this id.
+    #[inline]
+    #[track_caller]
+    pub fn send_to(&mut self, node: NodeId, message: P::Message) {
+        self.send(Port::of(node), message);
+    }
+
+    /// Every other node of the network, in rising order of id.
+    #[track_caller]
+    pub fn peers(&self) -> impl Iterator<Item = NodeId> + Clone + use<P> {
+        let me = self.id();
+        self.directory().ids().map(NodeId).filter(move |&id| id != me)
+    }
+
+    /// The node behind a port.
+    #[track_caller]
+    pub fn peer(&self, port: Port) -> NodeId {
+        if port.0 >= self.node.degree {
+            check_far_port(port, &self.node);
+        }
+        port.node().unwrap_or_else(|| self.directory().neighbour(self.id(), port))
+    }
+
+    /// The node that sent the message which is being handled.
+    ///
+    /// # Panics
+    ///
+    /// If the event is not a message.
+    #[track_caller]
+    pub fn sender(&self) -> NodeId {
+        self.peer(self.node.arrival.expect("only a message has a sender"))
+    }
+
+    #[track_caller]
+    fn directory(&self) -> &dyn Directory {
+        self.node.directory.as_deref().expect("a unit test must give its context a directory")
     }
 
     /// Sends a message on every port.
@@ -96,21 +142,100 @@ impl<P: Protocol> Context<P> {
     /// Random numbers that the run's seed decides. Use it through [`rand::RngExt`].
     #[inline]
     pub fn rng(&mut self) -> &mut NodeRng {
-        &mut self.rng
+        &mut self.node.rng
+    }
+
+    /// What the node's monotonic clock reads. It starts at zero with the run, stands still while a
+    /// handler runs, and is the clock that timers follow.
+    ///
+    /// A protocol whose `Timer` is [`Never`](crate::Never) uses no time, and does not compile with
+    /// a call of this. If yours reads clocks but sets no timer, make that type `()`.
+    ///
+    /// ```compile_fail
+    /// # use hustings_protocol::{Context, Event, Never, NodeId, Protocol};
+    /// # struct Timeless;
+    /// impl Protocol for Timeless {
+    /// #   type Message = ();
+    /// #   type Input = Never;
+    /// #   type Output = Never;
+    ///     type Timer = Never;
+    ///
+    ///     fn handle(&mut self, _: Event<Self>, cx: &mut Context<Self>) {
+    ///         cx.now();
+    ///     }
+    /// }
+    /// # Timeless.handle(Event::Start, &mut Context::new(NodeId(1), 0));
+    /// ```
+    pub fn now(&self) -> Duration {
+        const {
+            assert!(
+                Self::USES_TIME,
+                "with `type Timer = Never` a protocol reads no clock; make it `()`"
+            )
+        };
+        self.node.has_read_clock.store(true, Relaxed);
+        self.node.now
+    }
+
+    /// The monotonic clock as an [`Instant`], for crates that take one. Compare it only with others
+    /// from here.
+    pub fn instant(&self) -> Instant {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        *START + self.now()
+    }
+
+    /// What the node's wall clock reads. It starts on 1 January 2030, and a `skew` makes it jump.
+    pub fn wall_clock(&self) -> SystemTime {
+        let time = SystemTime::UNIX_EPOCH + WALL_CLOCK_AT_START + self.now();
+        let skew = Duration::from_micros(self.node.skew.unsigned_abs());
+        if self.node.skew < 0 { time - skew } else { time + skew }
+    }
+
+    /// The node's disk, which outlives its crashes.
+    pub fn disk(&mut self) -> Disk<'_, P::Message, P::Output, P::Timer> {
+        Disk { files: self.node.files.get_or_insert_default(), effects: &mut self.effects }
     }
 }
 
 /// For whoever drives a handler: an engine, a unit test, or a protocol that embeds another.
 impl<P: Protocol> Context<P> {
+    /// Whether the protocol can set a timer or read a clock. Only a type with no values leaves an
+    /// `Option` of it with no size.
+    pub const USES_TIME: bool = size_of::<Option<P::Timer>>() > 0;
+
     /// A context for a node with `degree` ports, whose random numbers follow from its id.
     pub fn new(id: NodeId, degree: u32) -> Self {
-        Self { id, degree, rng: NodeRng::seed_from_u64(id.0.into()), effects: Vec::new() }
+        Self { node: Surroundings::new(id, degree), effects: Vec::new() }
     }
 
-    /// Turns this into another node's context, keeping the room it has for effects.
+    /// The node's clocks, files and peers, for setting them.
     #[inline]
-    pub fn switch_to(&mut self, id: NodeId, degree: u32, rng: NodeRng) {
-        (self.id, self.degree, self.rng) = (id, degree, rng);
+    pub fn surroundings(&mut self) -> &mut Surroundings {
+        &mut self.node
+    }
+
+    /// Lends the node's surroundings to the context of an embedded protocol, for as long as `work`
+    /// runs. Pass its effects on with [`Effect::map`] and [`push`](Self::push).
+    pub fn embed<Q: Protocol, T>(
+        &mut self,
+        inner: &mut Context<Q>,
+        work: impl FnOnce(&mut Context<Q>) -> T,
+    ) -> T {
+        const {
+            assert!(
+                Self::USES_TIME || !Context::<Q>::USES_TIME,
+                "a protocol without time embeds one with it"
+            )
+        };
+        std::mem::swap(&mut self.node, &mut inner.node);
+        let result = work(inner);
+        std::mem::swap(&mut self.node, &mut inner.node);
+        result
+    }
+
+    /// Adds an effect that an [embedded](Self::embed) protocol has asked for.
+    pub fn push(&mut self, effect: EffectOf<P>) {
+        self.effects.push(effect);
     }
 
     /// The effects asked for since the last [`drain`](Self::drain).
@@ -128,17 +253,26 @@ impl<P: Protocol> Context<P> {
 impl<P: Protocol> fmt::Debug for Context<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")
-            .field("id", &self.id)
-            .field("degree", &self.degree)
+            .field("id", &self.node.id)
+            .field("degree", &self.node.degree)
             .field("effects", &self.effects)
             .finish_non_exhaustive()
     }
 }
 
-#[cold]
+/// Panics unless a port that is no link's end leads to a node.
+#[inline(never)]
 #[track_caller]
-fn no_such_port(port: Port, degree: u32) -> ! {
-    panic!("sent on port {port}, but the node has {degree} ports, numbered from 0")
+fn check_far_port(port: Port, Surroundings { degree, directory, .. }: &Surroundings) {
+    match (port.node(), directory) {
+        (None, _) => {
+            panic!("sent on port {port}, but the node has {degree} ports, numbered from 0")
+        }
+        (Some(id), Some(all)) => {
+            assert!(all.ids().contains(&id.0), "sent to id {id}, which no node has")
+        }
+        (Some(_), None) => {}
+    }
 }
 
 #[cfg(test)]

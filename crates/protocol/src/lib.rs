@@ -1,8 +1,8 @@
 //! A protocol is a state machine that does no I/O: one [`Event`] goes in and [`Effect`]s come out.
 //!
-//! Read [`Protocol`] and [`Context`] first. A node knows its ports, its id and what its constructor
-//! was given. It cannot see the graph, the clock or which links are dead, so the same handler runs
-//! in a unit test, on a virtual clock and on the real one.
+//! Read [`Protocol`] and [`Context`] first. A node knows only what its context and its constructor
+//! tell it. It cannot see the graph or which links are dead, so the same handler runs in a unit
+//! test, on a virtual clock and on the real one.
 //!
 //! ```
 //! use hustings_protocol::{Context, Effect, Event, Never, NodeId, Port, Protocol};
@@ -30,8 +30,10 @@
 //! ```
 
 mod context;
+mod disk;
 mod kind;
 mod names;
+mod surroundings;
 
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -41,8 +43,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use context::{Context, NodeRng};
+pub use disk::{Disk, Files, Write};
 pub use kind::{Kind, Shape};
 pub use names::{Never, NodeId, Port};
+pub use surroundings::{Directory, Surroundings};
 
 /// The state of one node, and its handler.
 pub trait Protocol: Sized + Send + 'static {
@@ -52,7 +56,8 @@ pub trait Protocol: Sized + Send + 'static {
     type Input: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static;
     /// What a node tells the world outside, or [`Never`].
     type Output: Clone + Debug + Serialize + Send + Sync + 'static;
-    /// The names of a node's timers. With [`Never`] the compiler proves that it uses no timeouts.
+    /// The names of a node's timers. With [`Never`] the compiler proves that it uses no time: it
+    /// can neither set a timer nor read a clock.
     type Timer: Clone + Debug + Eq + Hash + Send + Sync + 'static;
 
     /// Handles one event to its end. Effects take place afterwards, in the order they were made.
@@ -66,8 +71,16 @@ pub trait Protocol: Sized + Send + 'static {
         Kind::of(message)
     }
 
+    /// A message's size in bytes, which matters only on a link with a bandwidth. By default it is
+    /// the size of the message's compact encoding, which is `postcard`'s.
+    #[inline]
+    fn size(_message: &Self::Message) -> Option<usize> {
+        None
+    }
+
     /// Takes over what survives a crash. It is called on the newly built node, with the state that
-    /// the node had when it crashed. By default nothing survives.
+    /// the node had when it crashed. By default nothing survives. This is as if every change were
+    /// saved at once; to test when things are saved, use the [disk](Context::disk).
     fn recover(&mut self, _crashed: Self) {}
 }
 
@@ -89,6 +102,7 @@ pub enum Event<P: Protocol> {
 
 /// Something that a handler asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Effect<Message, Output, Timer> {
     /// See [`Context::send`].
     Send(Port, Message),
@@ -100,6 +114,30 @@ pub enum Effect<Message, Output, Timer> {
     CancelTimer(Timer),
     /// See [`Context::mark`].
     Mark(&'static str),
+    /// See [`Disk::write`].
+    Write(Box<Write>),
+    /// See [`Disk::sync`].
+    Sync,
+}
+
+impl<M, O, T> Effect<M, O, T> {
+    /// The same effect in the types of a protocol that [embeds](Context::embed) this one.
+    pub fn map<N, P, U>(
+        self,
+        message: impl FnOnce(M) -> N,
+        output: impl FnOnce(O) -> P,
+        timer: impl FnOnce(T) -> U,
+    ) -> Effect<N, P, U> {
+        match self {
+            Self::Send(port, it) => Effect::Send(port, message(it)),
+            Self::Output(it) => Effect::Output(output(it)),
+            Self::SetTimer(after, it) => Effect::SetTimer(after, timer(it)),
+            Self::CancelTimer(it) => Effect::CancelTimer(timer(it)),
+            Self::Mark(path) => Effect::Mark(path),
+            Self::Write(write) => Effect::Write(write),
+            Self::Sync => Effect::Sync,
+        }
+    }
 }
 
 /// The [`Effect`] type of a protocol.

@@ -46,7 +46,9 @@ fn a_broken_protocol_is_caught_with_a_shortest_run() {
 #[test]
 fn the_error_tells_the_whole_story() {
     let error = explore(&in_order(), &pair(&["reorder all"])).unwrap_err().to_string();
-    for part in ["FAILED `in order`: it does not hold", "3 steps", "1 receives Message 2 from 0 (#1)"] {
+    for part in
+        ["FAILED `in order`: it does not hold", "3 steps", "1 receives Message 2 from 0 (#1)"]
+    {
         assert!(error.contains(part), "{error}");
     }
 }

@@ -164,6 +164,7 @@ impl<P: Protocol> Simulation<P> {
                     self.checker.mark(path);
                     true
                 }
+                _ => true,
             };
             if !goes_on {
                 break;

@@ -42,7 +42,8 @@ impl<P: Protocol> Node<P> {
     /// Makes `cx` this node's context for as long as `act` runs.
     #[inline(always)]
     pub(crate) fn act(&mut self, cx: &mut Context<P>, act: impl FnOnce(&mut P, &mut Context<P>)) {
-        cx.switch_to(self.id, self.degree, self.rng.clone());
+        let node = cx.surroundings();
+        (node.id, node.degree, node.rng) = (self.id, self.degree, self.rng.clone());
         act(&mut self.state, cx);
         self.rng = cx.rng().clone();
     }

@@ -114,6 +114,8 @@ impl LocalStates {
                     let place = self.tracked.iter().position(|tracked| tracked == path);
                     self.effects.extend(place.map(|at| Emission::Mark(at as Id)));
                 }
+                // No node comes back from a crash, so it never matters what was synced.
+                _ => {}
             }
         }
         local

@@ -127,13 +127,8 @@ impl<P: Protocol> UserCode for Interned<'_, P> {
         self.has_drawn |= *cx.rng() != self.rngs[rng];
         let mut effects = Vec::new();
         for effect in cx.drain() {
-            effects.push(match effect {
-                Effect::Send(port, message) => Effect::Send(port, self.messages.id(message)),
-                Effect::Output(output) => Effect::Output(self.outputs.id(output)),
-                Effect::SetTimer(after, timer) => Effect::SetTimer(after, self.timers.id(timer)),
-                Effect::CancelTimer(timer) => Effect::CancelTimer(self.timers.id(timer)),
-                Effect::Mark(path) => Effect::Mark(path),
-            });
+            let Self { messages, outputs, timers, .. } = self;
+            effects.push(effect.map(|it| messages.id(it), |it| outputs.id(it), |it| timers.id(it)));
         }
         (self.pair(state, cx.rng().clone()), effects)
     }

@@ -1,0 +1,65 @@
+//! One operation in JSON.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+use serde_json::{Deserializer, Value};
+
+use super::{Event, MAX_DEPTH, Syntax};
+
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
+/// The operation that the text begins with, and its length.
+pub(super) fn event(text: &str) -> Result<(Event, usize), Syntax> {
+    if !text.starts_with('{') {
+        return Err(Syntax::not_an_operation());
+    }
+    let mut stream = Deserializer::from_str(text).into_iter::<Fields>();
+    let mut event = Event::default();
+    for (name, raw) in stream.next().ok_or_else(Syntax::cut_short)?.map_err(syntax)? {
+        event.set(&name, || {
+            let value = serde_json::from_str(raw.get()).map_err(syntax)?;
+            if is_plain(&value, 1)? { Ok(value) } else { exact(raw).map_err(syntax) }
+        })?;
+    }
+    Ok((event, stream.byte_offset()))
+}
+
+/// Whether a value has no number so large that it may have been rounded.
+fn is_plain(value: &Value, depth: usize) -> Result<bool, Syntax> {
+    let and = |all, inner| Ok(is_plain(inner, depth + 1)? && all);
+    match value {
+        Value::Array(_) | Value::Object(_) if depth >= MAX_DEPTH => Err(Syntax::too_deep()),
+        Value::Array(items) => items.iter().try_fold(true, and),
+        Value::Object(fields) => fields.values().try_fold(true, and),
+        _ => Ok(!value.is_f64() || value.as_f64().is_some_and(|float| float.abs() < 9e18)),
+    }
+}
+
+/// Keeps numbers beyond 64 bits as their digits. Rounded, two long ids could become one.
+fn exact(raw: &RawValue) -> serde_json::Result<Value> {
+    let text = raw.get();
+    if text.starts_with('[') {
+        serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(exact).collect()
+    } else if text.starts_with('{') {
+        let fields = serde_json::from_str::<Fields>(text)?.into_iter();
+        fields.map(|(name, raw)| Ok((name, exact(raw)?))).collect()
+    } else {
+        let value = serde_json::from_str(text)?;
+        Ok(if is_plain(&value, 0).is_ok_and(|is| is) { value } else { text.into() })
+    }
+}
+
+fn syntax(error: serde_json::Error) -> Syntax {
+    let message = error.to_string();
+    // The place in the message counts from the operation, and not from the file.
+    match message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause) {
+        _ if error.is_eof() => Syntax::cut_short(),
+        "recursion limit exceeded" => Syntax::too_deep(),
+        cause if error.line() > 1 => Syntax::at_start(format!(
+            "the operation that begins here is not valid JSON: {cause}, {} lines below",
+            error.line() - 1
+        )),
+        cause => Syntax::at_start(format!("this is not valid JSON: {cause}")),
+    }
+}

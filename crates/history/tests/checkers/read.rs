@@ -1,0 +1,115 @@
+use serde_json::json;
+
+use crate::*;
+
+const LINES: &str = r#"{"process":0,"type":"invoke","f":"write","value":["k",1]}
+{"process":"nemesis","type":"info","f":"start"}
+{"process":0,"type":"ok","f":"write","value":["k",1]}
+"#;
+
+fn ops(text: impl AsRef<[u8]>) -> Value {
+    let history = History::read(text.as_ref()).unwrap();
+    history
+        .ops()
+        .iter()
+        .map(|op| json!([op.process, op.f, op.input, op.outcome, op.output]))
+        .collect()
+}
+
+#[test]
+fn every_spelling_gives_the_same_operations() {
+    let edn = r#"{:process 0, :type :invoke, :f :write, :value [:k 1N]} ; a comment with a }
+        {:process :nemesis, :type :info, :f :start, :value [:isolated {"n1" #{"n2"}}]}
+        #jepsen.history.Op{:process 0 :type :ok :f :write :value ("k" 1) :ratio 1/3 :max ##Inf
+          :error "a \"}\" \u00e9 \b \\u" :at #inst "2020-01-01" :char \} #_ :skipped
+          :cause #object[java.io.IOException 0x1f2e "closed"] :trace [a.b$fn__1 invoke "b.clj" 9]}"#;
+    let list = format!("[{}]", LINES.trim().replace('\n', ","));
+    let utf16 =
+        format!("\u{feff}{LINES}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let expected = json!([[0, "write", ["k", 1], "ok", ["k", 1]]]);
+    assert_eq!(ops(utf16), expected);
+    for text in [
+        LINES.into(),
+        format!("\u{feff}\n{}", LINES.replace('\n', "\r\n\r\n")),
+        LINES.replace("invoke", "INVOKE").replace("type", "Type").replace("write", ":Write"),
+        format!("{:#}", list.parse::<Value>().unwrap()),
+        list,
+        edn.into(),
+        format!("; first\n[{edn}]"),
+        format!("({edn}\n)\n"),
+    ] {
+        assert_eq!(ops(&text), expected, "{text}");
+    }
+}
+
+#[test]
+fn ids_beyond_64_bits_stay_apart() {
+    let id = |last| done(0, "generate", "null", &format!("[1000000000000000000000000{last}]"));
+    assert_eq!(judge(Workload::UniqueIds, &(id(1) + &id(2))), "valid");
+    assert_eq!(judge(Workload::UniqueIds, &(id(1) + &id(1))), "duplicate-id [0, 1]");
+}
+
+#[test]
+fn what_is_written_is_read_back() {
+    let mut recorded = History::default();
+    let [a, b, c] =
+        [0, 1, 2].map(|n| recorded.invoke(n, "read", n, Duration::from_micros(n as u64)));
+    recorded.complete(b, Outcome::Ok, 5, Duration::from_secs(1));
+    recorded.complete(a, Outcome::Fail, (), Duration::from_secs(2));
+    recorded.mark_final(c);
+    let [mut first, mut second] = [Vec::new(), Vec::new()];
+    recorded.write(&mut first).unwrap();
+    let read = History::read(&first).unwrap();
+    read.write(&mut second).unwrap();
+    assert_eq!(first, second);
+    assert!(read.ops()[c].is_final);
+    assert_eq!(recorded.ops()[b].to_string(), "#1 process 1: read -> 5 (1µs to 1s)");
+}
+
+#[test]
+fn bad_input_is_named_by_its_line() {
+    let (json, edn) =
+        (r#"{"process":0,"type":"invoke","f":"read"}"#, "{:process 0 :type :invoke :f :read}");
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    for (first, second, cause) in [
+        (json, json, "while that of line 1 is open"),
+        (json, r#"{"process":1,"type":"ok"}"#, "did not invoke"),
+        (json, r#"{"process":0,"type":"ok","f":"write"}"#, "invoked `read` on line 1"),
+        (json, r#"{"process":0,"type":"done"}"#, r#"`type` is "done""#),
+        (json, r#"{"process":0}"#, "no `type`"),
+        (json, r#"{"type":"ok"}"#, "no `process`"),
+        (json, r#"{"process":0.5,"type":"ok"}"#, "not a whole number"),
+        (json, r#"{"process":0,"ty"#, "not complete"),
+        (json, r#"{"process":0,,}"#, "not valid JSON"),
+        (json, "0 :ok :read nil", "expected an operation"),
+        (json, &format!(r#"{{"value":{deep}}}"#), "nested more than 100 deep"),
+        (edn, &format!("{{:value {deep}}}"), "nested more than 100 deep"),
+        (edn, "{:process 0 :type}", "a key has no value"),
+        (edn, "{:process 0 :value [1)}", "`)` closes nothing"),
+        (edn, "{:process 0 :error \"open}", "not complete"),
+        (&format!("[{edn}"), "", "ends before the list"),
+        (&format!("[{edn}]"), edn, "more after the list"),
+    ] {
+        let error = History::read(format!("{first}\n{second}").as_bytes()).unwrap_err().to_string();
+        assert!(error.starts_with("line 2: ") && error.contains(cause), "{cause}: {error}");
+    }
+    assert_eq!(History::read(b"\n\xff").unwrap_err().to_string(), "line 2: the text is not UTF-8");
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    let edn = r##"[#a.B{:process 0 :type :invoke :f :txn :value [[:r 1 #{é}] {[1] "\u00e9"} \a ##NaN]}]"##;
+    let mut rng = Rng::seed_from_u64(1);
+    for text in [LINES, edn].repeat(2000) {
+        let mut chars: Vec<_> = text.chars().collect();
+        for _ in 0..2 {
+            let [to, from] = [0; 2].map(|_| rng.random_range(0..chars.len()));
+            chars[to] = chars[from];
+        }
+        if let Ok(history) = History::read(String::from_iter(chars).as_bytes()) {
+            Workload::ALL
+                .iter()
+                .for_each(|(_, each)| _ = each.check(&history, &Options::default()));
+        }
+    }
+}

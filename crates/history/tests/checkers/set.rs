@@ -1,0 +1,73 @@
+use hustings_history::{Op, Workload::*};
+use serde_json::json;
+
+use crate::*;
+
+fn reads(values: &[&str]) -> String {
+    values.iter().map(|value| done(1, "read", "null", value)).collect()
+}
+
+#[test]
+fn an_element_may_be_late_but_not_lost() {
+    let adds = done(0, "add", "1", "1") + &done(0, "add", "2", "2");
+    let with = |values| judge(GSet, &(adds.clone() + &reads(values)));
+    assert_eq!(with(&["[]", "[2]", "[1]", "[2,1,99]"]), "valid");
+    assert_eq!(with(&["[1,2]", "[1]"]), "lost-element [1, 3]");
+    assert_eq!(with(&["null"]), "lost-element [0, 2]");
+    assert_eq!(with(&[]), "unknown");
+    assert_eq!(
+        judge(GSet, &format!("0 invoke add 1; {}", reads(&["[1]", "[]"]))),
+        "lost-element [1, 2]"
+    );
+    assert!(refusal(GSet, &reads(&["5"])).starts_with("line 2: expected a list"));
+}
+
+#[test]
+fn stable_latency_runs_from_being_known_to_the_last_read_without() {
+    let script = done(0, "broadcast", "1", "1")
+        + &done(0, "broadcast", "2", "2")
+        + &reads(&["[2]", "[2]", "[1,2]"]);
+    let report = Broadcast.check(&history(&script), &Options::default()).unwrap();
+    let expected = json!({"0": 0, "0.5": 5, "0.95": 5, "0.99": 5, "1": 5});
+    assert_eq!(json!(report)["stable_latencies_ms"], expected);
+}
+
+#[test]
+fn independent_keys_differ_from_elements_that_are_pairs() {
+    let adds = done(0, "add", "[0,1]", "[0,1]") + &done(0, "add", "[1,2]", "[1,2]");
+    assert_eq!(judge(GSet, &(adds.clone() + &reads(&["[[0,1],[1,2]]"]))), "valid");
+    assert_eq!(judge(GSet, &(adds.clone() + &reads(&["[0,[1]]", "[1,[2]]"]))), "valid");
+    assert_eq!(judge(GSet, &(adds + &reads(&["[0,[1]]", "[1,[1]]"]))), "lost-element [1, 3]");
+}
+
+#[test]
+fn it_agrees_with_the_definition() {
+    for_seeds(2000, |rng| {
+        let (mut count, mut held) = (0, Vec::new());
+        let ask = |rng: &mut Rng| {
+            count += 1;
+            if rng.random() { ("add", json!(count)) } else { ("read", Value::Null) }
+        };
+        let history = simulate(rng, (3, 10, 0.2), ask, |rng, f, input| {
+            held.extend((f == "add").then(|| input.clone()));
+            Some(held.iter().filter(|_| rng.random_bool(0.85)).cloned().collect())
+        });
+        let ok = || history.ops().iter().filter(|op| op.outcome == Outcome::Ok);
+        let (mut is_lost, mut is_stable) = (false, false);
+        for add in history.ops().iter().filter(|op| op.f == "add") {
+            let has =
+                |op: &Op| op.f == "read" && op.output.as_array().unwrap().contains(&add.input);
+            let known = ok().filter(|op| *op == add || has(op)).map(end).min();
+            let [present, absent] = [true, false].map(|is_in| {
+                ok().filter(|op| op.f == "read" && has(op) == is_in)
+                    .map(|op| op.invoked.position)
+                    .max()
+            });
+            is_stable |= present > absent;
+            is_lost |= known.is_some() && absent > known && absent > present;
+        }
+        let verdict = verdict(GSet, &history);
+        assert_eq!((verdict.is_valid(), verdict.is_invalid()), (is_stable && !is_lost, is_lost));
+        verdict.is_valid()
+    });
+}

@@ -43,14 +43,14 @@ pub enum Workload {
 pub struct Options {
     /// The models that transactions must all satisfy. None means strict serializability.
     pub consistency_models: Vec<Consistency>,
-    /// The steps after which a search gives up, with an unknown verdict. The default is 300
-    /// million, and 3,000 more for each operation.
+    /// The steps after which a search gives up, with an unknown verdict. The default is a
+    /// billion, and 20,000 more for each operation.
     pub budget: Option<u64>,
 }
 
 impl Options {
     pub(crate) fn budget(&self, history: &History) -> Budget {
-        Budget::new(self.budget.unwrap_or(300_000_000 + 3_000 * history.ops().len() as u64))
+        Budget::new(self.budget.unwrap_or(1_000_000_000 + 20_000 * history.ops().len() as u64))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::budget::Budget;
 const SHOWN: usize = 10;
 
 /// The verdict is in by the time that a conflict is made smaller, so that has a budget of its own.
-const STEPS: u64 = 20_000_000;
+const STEPS: u64 = 100_000_000;
 const PATIENCE: usize = 1 << 12;
 
 pub(super) struct Conflict<O> {
@@ -78,7 +78,7 @@ fn is_refuted<O: Copy + Eq + Hash, S: State<O>>(
     is_affordable
         && Plan::new::<S>(entries, budget).is_some_and(|plan| {
             let mut end = |strategy| search(&plan, state, strategy, patience, budget);
-            match end(Strategy::Dive) {
+            match end(Strategy::QUICK) {
                 End::Undecided(_) => matches!(end(Strategy::LooseSweep), End::Refuted(_)),
                 end => matches!(end, End::Refuted(_)),
             }

@@ -1,5 +1,6 @@
 //! Linearizability: each operation seems to take effect at one moment while it is open.
 
+mod config;
 mod conflict;
 mod plan;
 pub(crate) mod register;
@@ -99,14 +100,14 @@ fn words<O>(object: &Object, conflict: &Conflict<O>) -> String {
         true => "whichever of the others took effect",
         false => "given the operations before them",
     };
-    match &names[..] {
-        [only] => format!("No order of the operations{of_key} gives {only} its result."),
-        _ => format!(
-            "No order of the operations{of_key} that agrees with their times gives {} their \
-             results, {given}.",
-            names.join(", ")
-        ),
-    }
+    let claim = match &names[..] {
+        [first, second] => format!("{first} and {second} cannot both be true"),
+        [first @ .., last] if !first.is_empty() => {
+            format!("{} and {last} cannot all be true", first.join(", "))
+        }
+        _ => format!("{} cannot be true", names.concat()),
+    };
+    format!("{claim}: no order of the operations{of_key} fits their times and results, {given}.")
 }
 
 impl<O> Conflict<O> {
@@ -123,11 +124,11 @@ fn check<O: Copy + Eq + Hash, S: State<O>>(
     budget: &mut Budget,
     explain: impl Fn(usize, Conflict<O>) -> Verdict,
 ) -> Verdict {
-    let most = usize::try_from(budget.total / 256).unwrap_or(usize::MAX);
+    let most = usize::try_from(budget.total / 1024).unwrap_or(usize::MAX);
     let rounds = [
-        (Strategy::Dive, 1 << 12),
-        (Strategy::Dive, 1 << 16),
-        (Strategy::Dive, most),
+        (Strategy::QUICK, 1 << 12),
+        (Strategy::Dive { reluctance: 32, retries: 24 }, 1 << 15),
+        (Strategy::Dive { reluctance: 96, retries: 0 }, most),
         (Strategy::LooseSweep, most),
         (Strategy::Sweep, most),
     ];

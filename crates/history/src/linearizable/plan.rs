@@ -19,6 +19,11 @@ pub(super) trait State<O>: Clone + Eq + Hash {
 
     fn only_reads(op: &O) -> bool;
 
+    /// Whether an operation leaves the same state whatever it finds.
+    fn overwrites(_op: &O) -> bool {
+        false
+    }
+
     /// A state that allows whatever any state allows, so that a search can begin in the middle.
     fn any() -> Option<Self> {
         None
@@ -57,6 +62,7 @@ pub(super) struct Due<O> {
     pub(super) end: usize,
     pub(super) is_required: bool,
     pub(super) only_reads: bool,
+    pub(super) overwrites: bool,
     /// A number that no other operation has while this one is open.
     pub(super) slot: usize,
 }
@@ -74,6 +80,8 @@ pub(super) struct Class<O> {
 pub(super) struct Plan<O> {
     pub(super) due: Vec<Due<O>>,
     pub(super) classes: Vec<Class<O>>,
+    /// Whether any class depends on the state that it finds.
+    pub(super) has_unknown_readers: bool,
     pub(super) slots: usize,
     /// The operations that are open at each layer, end to end, and where each layer's begin.
     open: Vec<u32>,
@@ -90,7 +98,8 @@ impl<O: Copy + Eq + Hash> Plan<O> {
         let (mut due, mut layers) = (Vec::with_capacity(by_end.len()), vec![0; by_end.len()]);
         for (layer, &at) in by_end.iter().enumerate() {
             let Entry { op, end, is_required, .. } = *ended[at];
-            due.push(Due { op, end, is_required, only_reads: S::only_reads(&op), slot: 0 });
+            let (only_reads, overwrites) = (S::only_reads(&op), S::overwrites(&op));
+            due.push(Due { op, end, is_required, only_reads, overwrites, slot: 0 });
             layers[at] = layer as u32;
         }
 
@@ -122,7 +131,8 @@ impl<O: Copy + Eq + Hash> Plan<O> {
             });
             classes[place].starts.push(layer_at(entry.start));
         }
-        Some(Self { due, classes, slots, open, bounds })
+        let has_unknown_readers = classes.iter().any(|class| !S::overwrites(&class.op));
+        Some(Self { due, classes, has_unknown_readers, slots, open, bounds })
     }
 }
 

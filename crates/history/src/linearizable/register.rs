@@ -39,6 +39,10 @@ impl State<Swap> for Content {
         swap.from == swap.to
     }
 
+    fn overwrites(swap: &Swap) -> bool {
+        swap.from == ANY
+    }
+
     fn any() -> Option<Self> {
         Some(ANY)
     }
@@ -135,7 +139,8 @@ fn explain(all: &[Op], object: &Object, conflict: Conflict<Swap>) -> Verdict {
     let finding = format!("#{index} found {value} in the register{of_key}");
     let (words, mut ops) = match source {
         Some(source) if source.outcome != Outcome::Fail => {
-            let origin = format!("{finding}. The last to write that was #{}.", source.index);
+            let wrote = if source.is_ok() { "wrote" } else { "may have written" };
+            let origin = format!("{finding}, which #{} {wrote}.", source.index);
             (format!("{origin}\n{}", words(object, &conflict)), conflict.ops(all))
         }
         _ if found.is_null() => {

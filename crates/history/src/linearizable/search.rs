@@ -1,8 +1,7 @@
 //! The search for an order of one object's operations.
 //!
-//! A configuration holds a layer, a state, and the open operations that have already taken
-//! effect. Its size does not grow with the history, and those far behind are forgotten. An
-//! unknown operation is one whose outcome is unknown.
+//! An unknown operation is one whose outcome is unknown. Configurations far behind are forgotten,
+//! so memory does not grow with the history.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -11,23 +10,26 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::config::Config;
 use super::plan::{Due, Plan, State};
 use crate::budget::Budget;
 
 /// More configurations than this would take too much memory.
 const MAX_SEEN: usize = 3 << 20;
 
-/// A dive goes back this many layers before it uses an unknown operation, since one that is
-/// used without need may be missed much later.
-const RELUCTANCE: i64 = 12;
-
 /// The steps that it costs to look a configuration up, beside the one step of a model.
-const LOOKUP: usize = 8;
+const LOOKUP: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Strategy {
     /// The deepest configuration first, which finds an order soonest.
-    Dive,
+    Dive {
+        /// The layers to go back before using an unknown operation, since one that is used without
+        /// need may be missed much later.
+        reluctance: i64,
+        /// How often to begin again, more sparing of those that were missed.
+        retries: usize,
+    },
     /// The shallowest first, which refutes a history of any length in little memory.
     Sweep,
     /// A sweep in which an unknown operation may take effect many times. It is far shorter, but
@@ -35,39 +37,15 @@ pub(super) enum Strategy {
     LooseSweep,
 }
 
+impl Strategy {
+    pub(super) const QUICK: Self = Self::Dive { reluctance: 16, retries: 0 };
+}
+
 /// A failure has the position of the first completion that no order reached.
 pub(super) enum End {
     Found,
     Refuted(usize),
     Undecided(usize),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Config<S> {
-    layer: u32,
-    state: S,
-    done: Slots,
-}
-
-/// A set of slots. Up to 64 need no allocation.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Slots(u64, Option<Box<[u64]>>);
-
-impl Slots {
-    fn new(slots: usize) -> Self {
-        Self(0, (slots > 64).then(|| vec![0; slots / 64].into()))
-    }
-
-    fn has(&self, slot: usize) -> bool {
-        let word =
-            self.1.as_ref().filter(|_| slot >= 64).map_or(self.0, |more| more[slot / 64 - 1]);
-        word >> (slot % 64) & 1 == 1
-    }
-
-    fn flip(&mut self, slot: usize) {
-        let more = self.1.as_mut().filter(|_| slot >= 64);
-        *more.map_or(&mut self.0, |more| &mut more[slot / 64 - 1]) ^= 1 << (slot % 64);
-    }
 }
 
 /// How many operations of each class are in use, in the order of the classes.
@@ -85,7 +63,7 @@ struct Node<S> {
     rank: (i64, i64),
     config: Config<S>,
     used: Used,
-    /// All the unknown operations used on the way here.
+    /// The prices of all the unknown operations used on the way here.
     cost: u32,
     stage: Stage,
 }
@@ -99,6 +77,9 @@ struct Search<'a, O, S> {
     seen: HashMap<Config<S>, (Used, Vec<Used>)>,
     front: u32,
     steps: usize,
+    prices: &'a [u32],
+    /// For each class, the last layer at which one more of it would have been of use.
+    missed: Vec<Option<u32>>,
 }
 
 /// Gives up after `patience` configurations without reaching a new layer.
@@ -109,11 +90,36 @@ pub(super) fn search<O, S: State<O>>(
     patience: usize,
     budget: &mut Budget,
 ) -> End {
-    let (queue, seen) = Default::default();
-    let mut search = Search { plan, strategy, queue, queued: 0, seen, front: 0, steps: 0 };
-    let start = Config { layer: 0, state: initial.clone(), done: Slots::new(plan.slots) };
-    search.reach(start, &Used::default(), 0);
+    let retries = if let Strategy::Dive { retries, .. } = strategy { retries } else { 0 };
+    let mut prices = vec![1; plan.classes.len()];
+    let mut tries = 0;
+    loop {
+        let ((queue, seen), missed) = (Default::default(), vec![None; prices.len()]);
+        let mut search = Search {
+            plan,
+            strategy,
+            queue,
+            queued: 0,
+            seen,
+            front: 0,
+            steps: 0,
+            prices: &prices,
+            missed,
+        };
+        search.reach(Config::new(plan, initial.clone()), &Used::default(), 0);
+        let end = run(&mut search, patience, budget);
+        let Search { missed, front, .. } = search;
+        if tries == retries || !matches!(end, End::Undecided(_)) || !missed.contains(&Some(front)) {
+            return end;
+        }
+        let missed = prices.iter_mut().zip(missed).filter(|(_, layer)| *layer == Some(front));
+        missed.for_each(|(price, _)| *price += 1);
+        tries += 1;
+    }
+}
 
+fn run<O, S: State<O>>(search: &mut Search<O, S>, patience: usize, budget: &mut Budget) -> End {
+    let (plan, strategy) = (search.plan, search.strategy);
     let (mut waited, mut tidy_at, mut is_exhaustive) = (0, 1 << 10, true);
     while let Some(due) = plan.due.get(search.front as usize) {
         let Some(node) = search.queue.pop() else {
@@ -121,7 +127,9 @@ pub(super) fn search<O, S: State<O>>(
         };
         if search.seen.len() > tidy_at {
             let floor = match strategy {
-                Strategy::Dive => search.front.saturating_sub((patience / 32).min(1 << 14) as u32),
+                Strategy::Dive { .. } => {
+                    search.front.saturating_sub((patience / 32).min(1 << 14) as u32)
+                }
                 _ => node.config.layer,
             };
             let queued = search.queue.len();
@@ -153,16 +161,14 @@ impl<O, S: State<O>> Search<'_, O, S> {
         let next = match node.stage {
             Stage::Due => {
                 let due = &plan.due[layer as usize];
-                self.take(&node, due);
-                if !due.is_required {
-                    let mut skipped = node.config.clone();
-                    skipped.done.flip(due.slot);
-                    self.reach(skipped, &node.used, node.cost);
+                self.take(&node, due, true);
+                if node.config.can_skip(due) {
+                    self.reach(node.config.clone().without(due), &node.used, node.cost);
                 }
                 (plan.open(layer).len() > 1).then_some(Stage::Open)
             }
             Stage::Open => {
-                plan.open(layer).skip(1).for_each(|open| self.take(&node, open));
+                plan.open(layer).skip(1).for_each(|open| self.take(&node, open, false));
                 None
             }
             Stage::Unknown => {
@@ -175,43 +181,46 @@ impl<O, S: State<O>> Search<'_, O, S> {
         }
     }
 
-    fn take(&mut self, from: &Node<S>, open: &Due<O>) {
+    /// A write is taken before it is due only for the sake of something that would see it.
+    fn take(&mut self, Node { config, used, cost, .. }: &Node<S>, open: &Due<O>, is_due: bool) {
         self.steps += 1;
-        let Config { layer, state, done } = &from.config;
-        if !done.has(open.slot)
-            && let Some(state) = state.apply(&open.op)
+        if !config.is_done(open)
+            && let Some(state) = config.state.apply(&open.op)
+            && (is_due || !open.overwrites || config.could_use(self.plan, &state, &mut self.steps))
         {
-            let mut done = done.clone();
-            done.flip(open.slot);
-            self.reach(Config { layer: *layer, state, done }, &from.used, from.cost);
+            self.reach(config.after(self.plan, &open.op, state).without(open), used, *cost);
         }
     }
 
-    fn take_unknown(&mut self, from: &Node<S>, at: usize) {
+    fn take_unknown(&mut self, Node { config, used, cost, .. }: &Node<S>, at: usize) {
         self.steps += 1;
-        let (classes, Config { layer, state, done }) = (&self.plan.classes, &from.config);
-        if classes[at].last_layer < *layer {
+        let (classes, layer) = (&self.plan.classes, config.layer);
+        let class = &classes[at];
+        let state = (layer <= class.last_layer).then(|| config.state.apply(&class.op)).flatten();
+        let Some(state) = state.filter(|state| {
+            *state != config.state && config.could_use(self.plan, state, &mut self.steps)
+        }) else {
             return;
-        }
-        let Some(next) = state.apply(&classes[at].op).filter(|next| next != state) else { return };
-        let config = Config { layer: *layer, state: next, done: done.clone() };
+        };
+        let next = config.after(self.plan, &class.op, state);
+        let count = count(used, at);
         if self.strategy == Strategy::LooseSweep {
-            return self.reach(config, &from.used, from.cost);
-        }
-        let count = count(&from.used, at);
-        if classes[at].starts.get(count).is_some_and(|start| start <= layer) {
+            self.reach(next, used, *cost);
+        } else if class.starts.get(count).is_some_and(|&start| start <= layer) {
             let matters =
-                |&&(class, _): &&(usize, _)| class != at && classes[class].last_layer >= *layer;
-            let mut used: Vec<_> = from.used.iter().filter(matters).copied().collect();
-            used.insert(used.partition_point(|&(class, _)| class < at), (at, count + 1));
+                |&&(other, _): &&(usize, _)| other != at && classes[other].last_layer >= layer;
+            let mut used: Vec<_> = used.iter().filter(matters).copied().collect();
+            used.insert(used.partition_point(|&(other, _)| other < at), (at, count + 1));
             self.steps += used.len();
-            self.reach(config, &used.into(), from.cost + 1);
+            self.reach(next, &used.into(), cost + self.prices[at]);
+        } else {
+            self.missed[at] = self.missed[at].max(Some(layer));
         }
     }
 
     /// Queues a configuration, unless it was reached before with no more unknown operations.
     fn reach(&mut self, mut config: Config<S>, used: &Used, cost: u32) {
-        self.settle(&mut config);
+        config.settle(self.plan, &mut self.steps);
         self.front = self.front.max(config.layer);
         self.steps += LOOKUP + self.plan.slots / 64;
         match self.seen.entry(config.clone()) {
@@ -225,7 +234,7 @@ impl<O, S: State<O>> Search<'_, O, S> {
                     Rc::ptr_eq(fewer, more) || fewer.iter().all(is_covered)
                 };
                 let (first, others) = entry.into_mut();
-                self.steps += others.len() * (1 + used.len());
+                self.steps += (1 + others.len()) * 4 * used.len();
                 if is_within(first, used) || others.iter().any(|other| is_within(other, used)) {
                     return;
                 }
@@ -236,33 +245,11 @@ impl<O, S: State<O>> Search<'_, O, S> {
         self.enqueue(config, used.clone(), cost, Stage::Due);
     }
 
-    /// Takes every open read that the state allows, since waiting gains nothing, and passes the
-    /// layers whose operations have taken effect.
-    fn settle(&mut self, Config { layer, state, done }: &mut Config<S>) {
-        let due = &self.plan.due;
-        while (*layer as usize) < due.len() {
-            self.steps += self.plan.open(*layer).len();
-            for read in self.plan.open(*layer).filter(|open| open.only_reads) {
-                if !done.has(read.slot) && state.apply(&read.op).as_ref() == Some(state) {
-                    done.flip(read.slot);
-                }
-            }
-            let before = *layer;
-            while let Some(due) = due.get(*layer as usize).filter(|due| done.has(due.slot)) {
-                done.flip(due.slot);
-                *layer += 1;
-            }
-            if *layer == before {
-                return;
-            }
-        }
-    }
-
     fn enqueue(&mut self, config: Config<S>, used: Used, cost: u32, stage: Stage) {
         let layer = i64::from(config.layer);
         let owed = i64::from(cost) + i64::from(stage == Stage::Unknown);
         let rank = match self.strategy {
-            Strategy::Dive => layer - RELUCTANCE * owed,
+            Strategy::Dive { reluctance, .. } => layer - reluctance * owed,
             _ => -(layer << 32) - owed,
         };
         self.queued += 1;

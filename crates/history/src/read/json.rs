@@ -56,10 +56,9 @@ fn syntax(error: serde_json::Error) -> Syntax {
     match message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause) {
         _ if error.is_eof() => Syntax::cut_short(),
         "recursion limit exceeded" => Syntax::too_deep(),
-        cause if error.line() > 1 => Syntax::at_start(format!(
-            "the operation that begins here is not valid JSON: {cause}, {} lines below",
-            error.line() - 1
-        )),
-        cause => Syntax::at_start(format!("this is not valid JSON: {cause}")),
+        // A line that lacks its end is noticed only on the next, so the start is the better clue.
+        cause => {
+            Syntax::at_start(format!("the operation that begins here is not valid JSON: {cause}"))
+        }
     }
 }

@@ -19,7 +19,7 @@ use crate::budget::Budget;
 use crate::error::Error;
 use crate::history::Op;
 use crate::report::Verdict;
-use consistency::Isolation;
+use consistency::{Isolation, Timing};
 use graph::{Dependency, Graph, Kind};
 use steps::Steps;
 use versions::{Unordered, Unsolved};
@@ -47,7 +47,16 @@ pub(crate) fn check(
     let steps = Steps::new(ops, object)?;
     let mut verdict = Verdict::Valid;
     for model in if models.is_empty() { &[Consistency::StrictSerializable] } else { models } {
-        match judge(&steps, *model, budget) {
+        let (isolation, timing) = model.rules();
+        // Real time narrows the search greatly, and a history that passes with it passes without.
+        if isolation >= Isolation::Snapshot
+            && timing != Timing::Realtime
+            && judge(&steps, isolation, Timing::Realtime, &mut Budget::new(budget.total / 8))
+                .is_ok()
+        {
+            continue;
+        }
+        match judge(&steps, isolation, timing, budget) {
             Ok(()) => {}
             Err(Verdict::Invalid(mut anomaly)) => {
                 anomaly.explanation += &format!("\nThe model {model} forbids that.");
@@ -59,8 +68,12 @@ pub(crate) fn check(
     Ok(verdict)
 }
 
-fn judge(steps: &Steps, model: Consistency, budget: &mut Budget) -> Result<(), Verdict> {
-    let (isolation, timing) = model.rules();
+fn judge(
+    steps: &Steps,
+    isolation: Isolation,
+    timing: Timing,
+    budget: &mut Budget,
+) -> Result<(), Verdict> {
     let Evidence { dependencies, unordered } = match steps.object {
         Object::List => list::evidence(steps, isolation)?,
         Object::Register => register::evidence(steps, isolation)?,

@@ -15,7 +15,7 @@ use crate::budget::Budget;
 const SHOWN: usize = 4;
 
 /// The steps that it costs to keep a choice, which bounds their memory.
-const CHOICE: usize = 200;
+const CHOICE: usize = 1000;
 
 /// The writes to one key whose order is open.
 #[derive(Clone, Default)]
@@ -139,7 +139,7 @@ impl Search<'_> {
         mut option: Dependency,
         mut other: Option<Dependency>,
     ) -> Result<(), Unsolved> {
-        self.spend(2)?;
+        self.spend(8)?;
         let holds = |option: Dependency| {
             let (from, to) = self.graph.ends(option);
             option.from == option.to || self.places[from] < self.places[to]
@@ -205,7 +205,7 @@ impl Search<'_> {
         let mut steps = 0;
         let is_between = |node: usize| self.places[node] >= low;
         let path = self.graph.path(to, from, Kind::Realtime, is_between, &mut steps);
-        self.spend(4 * steps + (high - low))?;
+        self.spend(16 * steps + 4 * (high - low))?;
         let ancestors = match path {
             Ok(path) => return Ok(Some(path)),
             Err(ancestors) => ancestors,

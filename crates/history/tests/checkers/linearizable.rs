@@ -120,8 +120,8 @@ invalid: not-linearizable
   #0 process 0: write 1 -> ok (lines 1 to 2)
   #1 process 0: write 2 -> ok (lines 3 to 4)
   #2 process 1: read -> 1 (lines 5 to 6)
-#2 found 1 in the register. The last to write that was #0.
-No order of the operations that agrees with their times gives #1, #2 their results, whichever of the others took effect.";
+#2 found 1 in the register, which #0 wrote.
+#1 and #2 cannot both be true: no order of the operations fits their times and results, whichever of the others took effect.";
     assert_eq!(verdict(Register, &history(&script)).to_string(), words);
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn split(ops: &[Op], has_keys: bool) -> Result<Vec<Object<'_>>, Error
     if !has_keys {
         return Ok(vec![Object { key: None, calls: calls.collect() }]);
     }
-    let (mut objects, mut places) = (Vec::new(), HashMap::default());
+    let (mut objects, mut places, mut place) = (Vec::new(), HashMap::default(), 0);
     for (op, mut call) in calls {
         let result = call.output.and_then(pair);
         let key;
@@ -66,10 +66,13 @@ pub(crate) fn split(ops: &[Op], has_keys: bool) -> Result<Vec<Object<'_>>, Error
             None if !op.is_ok() || op.output.is_null() && op.f != "read" => {}
             _ => return Err(op.bad_value(&format!("[{}, value]", Brief(key)))),
         }
-        let place = *places.entry(key).or_insert_with(|| {
-            objects.push(Object { key: Some(key), calls: Vec::new() });
-            objects.len() - 1
-        });
+        // Runs of one key are common, and comparing is quicker than hashing.
+        if objects.get(place).is_none_or(|object: &Object| object.key != Some(key)) {
+            place = *places.entry(key).or_insert_with(|| {
+                objects.push(Object { key: Some(key), calls: Vec::new() });
+                objects.len() - 1
+            });
+        }
         objects[place].calls.push((op, call));
     }
     Ok(objects)

@@ -1,5 +1,7 @@
 //! A point in the search, and the moves from it. Its size does not grow with the history.
 
+use std::hash::{Hash, Hasher};
+
 use super::plan::{Due, Plan, State};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -87,8 +89,15 @@ impl<S: Clone + Eq> Config<S> {
 }
 
 /// A set of slots. Up to 64 need no allocation.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 struct Slots(u64, Option<Box<[u64]>>);
+
+impl Hash for Slots {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.hash(hasher);
+        self.1.iter().for_each(|more| more.hash(hasher));
+    }
+}
 
 impl Slots {
     fn new(slots: usize) -> Self {

@@ -79,7 +79,9 @@ fn is_refuted<O: Copy + Eq + Hash, S: State<O>>(
         && Plan::new::<S>(entries, budget).is_some_and(|plan| {
             let mut end = |strategy| search(&plan, state, strategy, patience, budget);
             match end(Strategy::QUICK) {
-                End::Undecided(_) => matches!(end(Strategy::LooseSweep), End::Refuted(_)),
+                End::Undecided(_) => [Strategy::LooseSweep, Strategy::Sweep]
+                    .into_iter()
+                    .any(|sweep| matches!(end(sweep), End::Refuted(_))),
                 end => matches!(end, End::Refuted(_)),
             }
         })

@@ -3,6 +3,7 @@
 mod config;
 mod conflict;
 mod plan;
+mod queue;
 pub(crate) mod register;
 mod search;
 
@@ -127,8 +128,9 @@ fn check<O: Copy + Eq + Hash, S: State<O>>(
     let most = usize::try_from(budget.total / 1024).unwrap_or(usize::MAX);
     let rounds = [
         (Strategy::QUICK, 1 << 12),
-        (Strategy::Dive { reluctance: 32, retries: 24 }, 1 << 15),
-        (Strategy::Dive { reluctance: 96, retries: 0 }, most),
+        (Strategy::Dive { reluctance: 32, ways: 4, retries: 24 }, 1 << 15),
+        (Strategy::LooseSweep, 1 << 13),
+        (Strategy::Dive { reluctance: 64, ways: 64, retries: 4 }, most),
         (Strategy::LooseSweep, most),
         (Strategy::Sweep, most),
     ];

@@ -91,19 +91,20 @@ pub(super) struct Plan<O> {
 impl<O: Copy + Eq + Hash> Plan<O> {
     /// The entries are in the order of their starts.
     pub(super) fn new<S: State<O>>(entries: &[Entry<O>], budget: &mut Budget) -> Option<Self> {
+        let mut ended = Vec::<&Entry<O>>::with_capacity(entries.len());
         let entries = entries.iter().filter(|entry| entry.is_required || !S::only_reads(&entry.op));
-        let (ended, unknown): (Vec<&Entry<O>>, Vec<_>) = entries.partition(|entry| entry.has_ended);
-        let mut by_end: Vec<_> = (0..ended.len()).collect();
-        by_end.sort_by_key(|&at| ended[at].end);
+        ended.extend(entries.clone().filter(|entry| entry.has_ended));
+        let mut by_end: Vec<_> = ended.iter().map(|entry| entry.end).zip(0..).collect();
+        by_end.sort_unstable_by_key(|&(end, _)| end);
         let (mut due, mut layers) = (Vec::with_capacity(by_end.len()), vec![0; by_end.len()]);
-        for (layer, &at) in by_end.iter().enumerate() {
+        for (layer, &(_, at)) in by_end.iter().enumerate() {
             let Entry { op, end, is_required, .. } = *ended[at];
             let (only_reads, overwrites) = (S::only_reads(&op), S::overwrites(&op));
             due.push(Due { op, end, is_required, only_reads, overwrites, slot: 0 });
             layers[at] = layer as u32;
         }
 
-        let (mut open, mut bounds) = (Vec::new(), vec![0]);
+        let (mut open, mut bounds) = (Vec::with_capacity(4 * due.len()), vec![0; due.len() + 1]);
         let (mut now, mut free, mut slots) = (Vec::new(), Vec::new(), 0);
         let mut arrivals = ended.iter().zip(layers).peekable();
         for layer in 0..due.len() {
@@ -116,13 +117,13 @@ impl<O: Copy + Eq + Hash> Plan<O> {
                 return None;
             }
             open.extend_from_slice(&now);
-            bounds.push(open.len());
+            bounds[layer + 1] = open.len();
             free.push(due[now.remove(0) as usize].slot);
         }
 
         let (mut classes, mut places, mut reach) = (Vec::new(), HashMap::default(), 0);
         let layer_at = |position| due.partition_point(|due| due.end < position) as u32;
-        for entry in unknown {
+        for entry in entries.filter(|entry| !entry.has_ended) {
             let (op, last_layer) = (entry.op, layer_at(entry.end));
             reach = last_layer.max(reach);
             let place = *places.entry((op, last_layer)).or_insert_with(|| {

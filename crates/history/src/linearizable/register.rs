@@ -22,6 +22,9 @@ struct Content(u32);
 const EMPTY: Content = Content(0);
 const ANY: Content = Content(u32::MAX);
 
+/// The numbers below this, which most tests keep to, are numbered without a table.
+const SMALL: u64 = 8;
+
 /// What an operation finds and what it leaves. A write finds anything, and a read leaves what
 /// it finds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,19 +79,23 @@ fn values<'a>(op: &Op, call: &Call<'a>) -> Result<Option<(Option<&'a Value>, &'a
     }
 }
 
-fn entries(object: &Object) -> Result<Vec<Entry<Swap>>, Error> {
-    let mut contents = HashMap::from_iter([(&Value::Null, EMPTY)]);
+fn entries<'a>(object: &Object<'a>) -> Result<Vec<Entry<Swap>>, Error> {
+    let mut others = HashMap::default();
     let mut entries = Vec::with_capacity(object.calls.len());
     for (op, call) in &object.calls {
         if let Some((from, to)) = values(op, call)?.filter(|_| op.outcome != Outcome::Fail) {
-            let mut content = |value| {
-                let next = Content(contents.len() as u32);
-                *contents.entry(value).or_insert(next)
+            let mut content = |value: &'a Value| match value.as_u64() {
+                Some(small @ ..SMALL) => Content(1 + small as u32),
+                _ if value.is_null() => EMPTY,
+                _ => {
+                    let next = Content(1 + SMALL as u32 + others.len() as u32);
+                    *others.entry(value).or_insert(next)
+                }
             };
             entries.push(Entry::new(op, Swap { to: content(to), from: from.map_or(ANY, content) }));
         }
     }
-    expire(&mut entries, contents.len());
+    expire(&mut entries, 1 + SMALL as usize + others.len());
     Ok(entries)
 }
 
@@ -98,19 +105,19 @@ fn expire(entries: &mut Vec<Entry<Swap>>, contents: usize) {
     if entries.iter().all(|entry| entry.is_required) {
         return;
     }
-    let (mut wanted, mut sources) = (Vec::new(), vec![Vec::new(); contents]);
+    let (mut wanted_until, mut sources) = (vec![0; contents], vec![Vec::new(); contents]);
     for Entry { op, end, is_required, .. } in entries.iter().filter(|entry| entry.op.from != ANY) {
         match is_required {
-            true => wanted.push((*end, op.from)),
+            true => wanted_until[op.from.0 as usize] = wanted_until[op.from.0 as usize].max(*end),
             false => sources[op.to.0 as usize].push(op.from),
         }
     }
-    wanted.sort_by_key(|&(end, _)| Reverse(end));
-    let mut wanted_until = vec![0; contents];
+    let mut latest_first: Vec<_> = wanted_until.iter().copied().zip((0..).map(Content)).collect();
+    latest_first.sort_unstable_by_key(|&(end, _)| Reverse(end));
     let mut stack = Vec::new();
-    for (end, content) in wanted {
+    for (end, Content(at)) in latest_first {
         // A cas whose outcome is unknown may lead to this value from another.
-        stack.push(content);
+        stack.append(&mut sources[at as usize]);
         while let Some(Content(at)) = stack.pop() {
             wanted_until[at as usize] = end.max(wanted_until[at as usize]);
             stack.append(&mut sources[at as usize]);

@@ -4,14 +4,14 @@
 //! so memory does not grow with the history.
 
 use std::cmp::Ordering;
-use std::collections::BinaryHeap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::config::Config;
 use super::plan::{Due, Plan, State};
+use super::queue::Queue;
 use crate::budget::Budget;
 
 /// More configurations than this would take too much memory.
@@ -27,6 +27,9 @@ pub(super) enum Strategy {
         /// The layers to go back before using an unknown operation, since one that is used without
         /// need may be missed much later.
         reluctance: i64,
+        /// The most ways of reaching one configuration to follow, unless a cheaper one turns up.
+        /// They differ in their unknown operations, and would multiply with each that is used.
+        ways: usize,
         /// How often to begin again, more sparing of those that were missed.
         retries: usize,
     },
@@ -38,7 +41,7 @@ pub(super) enum Strategy {
 }
 
 impl Strategy {
-    pub(super) const QUICK: Self = Self::Dive { reluctance: 16, retries: 0 };
+    pub(super) const QUICK: Self = Self::Dive { reluctance: 8, ways: 1, retries: 0 };
 }
 
 /// A failure has the position of the first completion that no order reached.
@@ -68,13 +71,21 @@ struct Node<S> {
     stage: Stage,
 }
 
+/// The uses of unknown operations with which a configuration was reached.
+struct Ways {
+    first: Used,
+    others: Vec<Used>,
+    least_cost: u32,
+}
+
 struct Search<'a, O, S> {
     plan: &'a Plan<O>,
     strategy: Strategy,
-    queue: BinaryHeap<Node<S>>,
+    queue: Queue<Node<S>>,
     queued: i64,
-    /// With each configuration, the uses of unknown operations that have reached it.
-    seen: HashMap<Config<S>, (Used, Vec<Used>)>,
+    seen: HashMap<Config<S>, Ways>,
+    /// Whether every configuration that was reached has been followed.
+    is_exhaustive: bool,
     front: u32,
     steps: usize,
     prices: &'a [u32],
@@ -91,16 +102,21 @@ pub(super) fn search<O, S: State<O>>(
     budget: &mut Budget,
 ) -> End {
     let retries = if let Strategy::Dive { retries, .. } = strategy { retries } else { 0 };
-    let mut prices = vec![1; plan.classes.len()];
+    // An operation that works from any state is the likeliest to be missed.
+    let mut prices: Vec<_> =
+        plan.classes.iter().map(|class| 1 + u32::from(S::overwrites(&class.op))).collect();
     let mut tries = 0;
     loop {
-        let ((queue, seen), missed) = (Default::default(), vec![None; prices.len()]);
+        let room = (2 * plan.due.len()).min(1 << 10);
+        let (queue, seen) = (Queue::with_capacity(room), HashMap::with_capacity(room));
+        let missed = vec![None; prices.len()];
         let mut search = Search {
             plan,
             strategy,
             queue,
             queued: 0,
             seen,
+            is_exhaustive: true,
             front: 0,
             steps: 0,
             prices: &prices,
@@ -120,10 +136,14 @@ pub(super) fn search<O, S: State<O>>(
 
 fn run<O, S: State<O>>(search: &mut Search<O, S>, patience: usize, budget: &mut Budget) -> End {
     let (plan, strategy) = (search.plan, search.strategy);
-    let (mut waited, mut tidy_at, mut is_exhaustive) = (0, 1 << 10, true);
+    let (mut waited, mut tidy_at) = (0, 1 << 10);
     while let Some(due) = plan.due.get(search.front as usize) {
         let Some(node) = search.queue.pop() else {
-            return if is_exhaustive { End::Refuted(due.end) } else { End::Undecided(due.end) };
+            return if search.is_exhaustive {
+                End::Refuted(due.end)
+            } else {
+                End::Undecided(due.end)
+            };
         };
         if search.seen.len() > tidy_at {
             let floor = match strategy {
@@ -132,10 +152,8 @@ fn run<O, S: State<O>>(search: &mut Search<O, S>, patience: usize, budget: &mut 
                 }
                 _ => node.config.layer,
             };
-            let queued = search.queue.len();
-            search.queue.retain(|node| node.config.layer >= floor);
+            search.is_exhaustive &= search.queue.retain(|node| node.config.layer >= floor);
             search.seen.retain(|config, _| config.layer >= floor);
-            is_exhaustive &= search.queue.len() == queued;
             tidy_at = (2 * search.seen.len()).max(1 << 10);
             search.seen.shrink_to(2 * tidy_at);
         }
@@ -157,27 +175,27 @@ fn run<O, S: State<O>>(search: &mut Search<O, S>, patience: usize, budget: &mut 
 
 impl<O, S: State<O>> Search<'_, O, S> {
     fn expand(&mut self, node: Node<S>) {
-        let (plan, layer) = (self.plan, node.config.layer);
-        let next = match node.stage {
+        let (plan, Node { config, used, cost, stage, .. }) = (self.plan, &node);
+        let mut others = plan.open(config.layer).skip(1);
+        // Settling has taken the reads that this state allows, unless it stands for any state.
+        let is_move = |open: &Due<O>| !open.only_reads || S::any().as_ref() == Some(&config.state);
+        if *stage == Stage::Due && others.any(is_move) {
+            self.enqueue(config.clone(), used.clone(), *cost, Stage::Open);
+        } else if *stage != Stage::Unknown && !plan.classes_at(config.layer).is_empty() {
+            self.enqueue(config.clone(), used.clone(), *cost, Stage::Unknown);
+        }
+        match stage {
             Stage::Due => {
-                let due = &plan.due[layer as usize];
+                let due = &plan.due[config.layer as usize];
                 self.take(&node, due, true);
-                if node.config.can_skip(due) {
-                    self.reach(node.config.clone().without(due), &node.used, node.cost);
+                if config.can_skip(due) {
+                    self.reach(config.clone().without(due), used, *cost);
                 }
-                (plan.open(layer).len() > 1).then_some(Stage::Open)
             }
-            Stage::Open => {
-                plan.open(layer).skip(1).for_each(|open| self.take(&node, open, false));
-                None
-            }
+            Stage::Open => others.for_each(|open| self.take(&node, open, false)),
             Stage::Unknown => {
-                return plan.classes_at(layer).for_each(|class| self.take_unknown(&node, class));
+                plan.classes_at(config.layer).for_each(|at| self.take_unknown(&node, at))
             }
-        };
-        let unknown = || (!plan.classes_at(layer).is_empty()).then_some(Stage::Unknown);
-        if let Some(stage) = next.or_else(unknown) {
-            self.enqueue(node.config, node.used, node.cost, stage);
         }
     }
 
@@ -224,7 +242,9 @@ impl<O, S: State<O>> Search<'_, O, S> {
         self.front = self.front.max(config.layer);
         self.steps += LOOKUP + self.plan.slots / 64;
         match self.seen.entry(config.clone()) {
-            Entry::Vacant(entry) => _ = entry.insert((used.clone(), Vec::new())),
+            Entry::Vacant(entry) => {
+                entry.insert(Ways { first: used.clone(), others: Vec::new(), least_cost: cost });
+            }
             Entry::Occupied(entry) => {
                 let is_within = |fewer: &Used, more: &Used| {
                     let is_covered = |&(class, n): &(usize, usize)| {
@@ -233,12 +253,19 @@ impl<O, S: State<O>> Search<'_, O, S> {
                     };
                     Rc::ptr_eq(fewer, more) || fewer.iter().all(is_covered)
                 };
-                let (first, others) = entry.into_mut();
+                let Ways { first, others, least_cost } = entry.into_mut();
                 self.steps += (1 + others.len()) * 4 * used.len();
                 if is_within(first, used) || others.iter().any(|other| is_within(other, used)) {
                     return;
                 }
                 others.retain(|other| !is_within(used, other));
+                if cost >= *least_cost
+                    && matches!(self.strategy, Strategy::Dive { ways, .. } if 1 + others.len() >= ways)
+                {
+                    self.is_exhaustive = false;
+                    return;
+                }
+                *least_cost = cost.min(*least_cost);
                 others.push(used.clone());
             }
         }

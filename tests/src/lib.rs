@@ -118,6 +118,8 @@ mod pages {
     mod explore {}
     #[doc = include_str!("../../docs/faults.md")]
     mod faults {}
+    #[doc = include_str!("../../docs/histories.md")]
+    mod histories {}
     #[doc = include_str!("../../docs/live.md")]
     mod live {}
     #[doc = include_str!("../../docs/testing.md")]

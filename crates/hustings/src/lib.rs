@@ -55,6 +55,8 @@ pub use hustings_emulator::{
 #[cfg(feature = "exec")]
 #[doc(inline)]
 pub use hustings_exec as exec;
+#[doc(inline)]
+pub use hustings_history as history;
 pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };

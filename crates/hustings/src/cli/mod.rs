@@ -1,5 +1,6 @@
 //! The command line. It parses, calls the library and prints: a test can do all that it does.
 
+mod check;
 mod console;
 mod exec;
 mod explore;
@@ -63,6 +64,7 @@ enum Command {
     Scale(scale::Flags),
     Topology(topology::Flags),
     Trace(trace::Flags),
+    Check(check::Flags),
     /// List the protocols and their settings
     List,
     /// Print a completion script for a shell
@@ -168,6 +170,7 @@ impl Cli {
             Command::Scale(flags) => scale::scale(self, flags, terminal),
             Command::Topology(flags) => topology::describe(flags, terminal),
             Command::Trace(flags) => trace::show(flags, terminal),
+            Command::Check(flags) => check::check(flags, terminal),
             Command::List => {
                 list::list(self.experiments.iter().map(|e| e.about()).collect(), terminal)
             }

@@ -1,0 +1,56 @@
+//! `hustings check`
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Status, Terminal};
+use crate::history::{Consistency, History, Options, Workload};
+use crate::{Error, Result};
+
+/// Judge a history of clients' operations, such as Jepsen and Maelstrom write
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  hustings check register examples/histories/register.jsonl
+  hustings check txn-list-append examples/histories/skew.edn --consistency-models read-committed
+
+Exit status: 0 valid; 1 invalid; 2 bad usage or input; 3 it cannot be told.")]
+pub(super) struct Flags {
+    /// broadcast, echo, g-counter, g-set, kafka, lin-kv, pn-counter, register, txn-list-append,
+    /// txn-rw-register or unique-ids
+    workload: Workload,
+    /// Operations as JSON Lines, a JSON array or EDN, or - for standard input
+    file: PathBuf,
+    /// What transactions must satisfy, such as read-committed, snapshot-isolation or
+    /// serializable. Commas join several [default: strict-serializable]
+    #[arg(long, value_name = "MODEL", value_delimiter = ',')]
+    consistency_models: Vec<Consistency>,
+    /// Give up after a search of this many steps [default: a billion, and 20000 for each
+    /// operation]
+    #[arg(long, value_name = "STEPS")]
+    budget: Option<u64>,
+}
+
+pub(super) fn check(flags: &Flags, terminal: &Terminal) -> Result<Status> {
+    let Flags { workload, file, consistency_models, budget } = flags;
+    if !consistency_models.is_empty() && !workload.has_transactions() {
+        return Err(Error::invalid(format_args!(
+            "--consistency-models is for transactions, which {workload} does not have"
+        )));
+    }
+    let mut bytes = Vec::new();
+    match file.as_os_str() == "-" {
+        true => io::stdin().read_to_end(&mut bytes),
+        false => std::fs::File::open(file).and_then(|mut file| file.read_to_end(&mut bytes)),
+    }
+    .map_err(Error::io(format_args!("read {}", file.display())))?;
+    let in_file = |error| Error::invalid(format_args!("{}: {error}", file.display()));
+    let history = History::read(&bytes).map_err(in_file)?;
+    drop(bytes);
+
+    let options = Options { consistency_models: consistency_models.clone(), budget: *budget };
+    let report = workload.check(&history, &options).map_err(in_file)?;
+    terminal.show(&report)?;
+    Ok(Status::of(report.verdict.is_valid(), report.verdict.is_invalid()))
+}

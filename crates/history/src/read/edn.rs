@@ -33,14 +33,24 @@ pub(super) fn event(text: &str) -> Result<(Event, usize), Syntax> {
 /// nesting, and lacks some of what Clojure prints, so that is respelled.
 fn form(text: &str) -> Result<(Cow<'_, str>, usize), Syntax> {
     let (mut depth, mut in_string, mut in_comment) = (0, false, false);
+    // A tag wraps what follows it, so tags in a row nest too.
+    let (mut tags, mut is_in_word) = (0, false);
     let (mut respelled, mut copied) = (String::new(), 0);
     let mut bytes = text.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
+        let is_gap = byte.is_ascii_whitespace() || byte == b',';
+        if !is_in_word && !is_gap && !in_string && !in_comment {
+            tags = if byte == b'#' { tags + 1 } else { 0 };
+        } else if b"{[(\"".contains(&byte) {
+            tags = 0;
+        }
+        is_in_word = !is_gap && !b"{[()]}\"".contains(&byte);
         let mut insert = |prefix: &str| {
             respelled.extend([&text[copied..at], prefix]);
             copied = at;
         };
         match byte {
+            _ if tags > MAX_DEPTH => return Err(Syntax::too_deep()),
             _ if in_comment => in_comment = byte != b'\n' && byte != b'\r',
             b'\\' => match bytes.next() {
                 Some((_, b'b' | b'f' | b'u')) if in_string => insert("\\"),
@@ -87,9 +97,8 @@ fn value(mut edn: &Edn) -> Result<Value, Syntax> {
         Edn::Map(fields) => {
             let field = |(name, field)| match value(name)? {
                 Value::String(name) => Ok((name, value(field)?)),
-                // JSON within a name is escaped again at each level, which doubles its length.
-                Value::Object(_) | Value::Array(_) => Ok((name.to_string(), value(field)?)),
-                name => Ok((name.to_string(), value(field)?)),
+                // Quotes in a name would be escaped again at each level, which doubles its length.
+                name => Ok((name.to_string().replace(['"', '\\'], "'"), value(field)?)),
             };
             fields.iter().map(field).collect::<Result<_, _>>()?
         }

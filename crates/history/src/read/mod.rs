@@ -157,8 +157,11 @@ impl Pairing {
         let Value::Number(number) = event.process.ok_or("the operation has no `process`")? else {
             return Ok(());
         };
-        let process =
-            number.as_i64().ok_or_else(|| format!("the process {number} is not a whole number"))?;
+        let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 9e15);
+        let process = number
+            .as_i64()
+            .or(whole.map(|float| float as i64))
+            .ok_or_else(|| format!("the process {number} is not a whole number of 64 bits"))?;
         let kind = event.kind.ok_or("the operation has no `type`")?;
         let f = match &event.f {
             Value::Null => String::new(),

@@ -35,6 +35,8 @@ fn every_spelling_gives_the_same_operations() {
         format!("{:#}", list.parse::<Value>().unwrap()),
         list,
         edn.into(),
+        edn.replace(":ratio 1/3", &format!(":many [{}]", "#{} #a\"b\" #a[] ".repeat(200))),
+        LINES.replace(":0,", ":0.0,"),
         format!("; first\n[{edn}]"),
         format!("({edn}\n)\n"),
     ] {
@@ -84,6 +86,7 @@ fn bad_input_is_named_by_its_line() {
         (json, "0 :ok :read nil", "expected an operation"),
         (json, &format!(r#"{{"value":{deep}}}"#), "nested more than 100 deep"),
         (edn, &format!("{{:value {deep}}}"), "nested more than 100 deep"),
+        (edn, &format!("{{:value {}1}}", "#tag ".repeat(100_000)), "nested more than 100 deep"),
         (edn, "{:process 0 :type}", "a key has no value"),
         (edn, "{:process 0 :value [1)}", "`)` closes nothing"),
         (edn, "{:process 0 :error \"open}", "not complete"),

@@ -90,7 +90,7 @@ fn the_commands_in_the_manual_work() {
 
 #[test]
 fn the_examples_in_the_help_work() {
-    for name in ["run", "sweep", "explore", "scale", "topology", "trace"] {
+    for name in ["run", "sweep", "explore", "scale", "check", "topology", "trace"] {
         let help = Scratch::default().text(&format!("{name} --help"), 0);
         let (_, examples) =
             help.split_once("Examples:").unwrap_or_else(|| panic!("{name} has none"));

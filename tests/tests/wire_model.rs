@@ -64,8 +64,8 @@ fn ms(duration: Duration) -> u64 {
 fn covers(what: &What, hop: Hop) -> bool {
     let (from, to) = (hop.from.to_string(), hop.to().to_string());
     match (what, what.links()) {
-        (What::Crash(node), _) => *node == from,
-        (What::Partition(side), _) => side.contains(&from) != side.contains(&to),
+        (What::Crash(node), _) => *node == from.as_str().into(),
+        (What::Partition(side), _) => side[0].contains(&from) != side[0].contains(&to),
         (_, Some(Links::Between(a, b))) => [a, b] == [&from, &to] || [b, a] == [&from, &to],
         (_, Some(Links::OneWay(a, b))) => [a, b] == [&from, &to],
         _ => true,
@@ -131,7 +131,7 @@ impl Model {
                     return self.seen.1 += 1;
                 }
                 What::Duplicate(100.0, _) => count += 1,
-                What::Delay(by, _) => due += ms(by),
+                What::Delay(by, _) => due += ms(&by.most),
                 What::Reorder(_) => is_fifo = false,
                 _ => {}
             }

@@ -6,7 +6,9 @@ use hustings_basics::flood::Flood;
 use hustings_basics::gossip::Gossip;
 use hustings_basics::heartbeat::Heartbeat;
 use hustings_basics::token::TokenRing;
-use hustings_emulator::{Allowance, Bounds, Experiment, Model, Network, Outcome, Verb, Verdict};
+use hustings_emulator::{
+    Allowance, Bounds, Experiment, Model, Network, Outcome, Site, Verb, Verdict,
+};
 use hustings_topology::NodeIndex;
 use serde_json::json;
 
@@ -102,7 +104,22 @@ pub fn heartbeat() -> Experiment<Heartbeat> {
         let every =
             settings.duration("every", Duration::from_millis(10), "the time between beats")?;
         let count = settings.get("count", 10, "how many beats a starter sends")?;
-        Ok(Experiment::new("heartbeat", move |_| Heartbeat::new(every, count))
+        let bytes = settings.optional("bytes", "a beat's size on a link", str::parse)?;
+        let about = "the one node that starters beat to, and not their neighbours";
+        let to = settings.optional("to", about, str::parse::<String>)?;
+        let target = move |network: &Network| {
+            let node = to.as_ref().map(|name| network.topology().find(name)).transpose();
+            node.map(|node| node.map(|node| network.id(node)))
+                .map_err(|error| format!("`to`: {error}"))
+        };
+        let build = {
+            let target = target.clone();
+            move |site: Site<'_>| {
+                Heartbeat::new(every, count).bytes(bytes).to(target(site.network).ok().flatten())
+            }
+        };
+        Ok(Experiment::new("heartbeat", build)
+            .accepts(move |network| target(network).map(drop))
             .summary("numbered beats on every link: a probe for faults")
             .topology("ring:4")
             .model(|_| Model::new().survives(Allowance::new(Verb::ALL)))

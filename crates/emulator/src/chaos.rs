@@ -1,9 +1,10 @@
 //! Chaos: the seed draws the latency, the starters and a mix of faults from the model.
 
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use hustings_kernel::draw::{Key, below};
-use hustings_kernel::fault::Verb;
+use hustings_kernel::fault::{SYNC, Verb};
 use hustings_kernel::time::{Micros, micros};
 use hustings_kernel::wiring::Link;
 use hustings_protocol::NodeRng;
@@ -11,11 +12,12 @@ use hustings_topology::{NodeIndex, Topology};
 use rand::Rng;
 
 use crate::experiment::{Allowance, Model, Span};
-use crate::fault::{Begins, Fault, Links};
+use crate::fault::{Begins, Delay, Fault, Links, Nodes, What};
 use crate::network::Network;
-use crate::scenario::{Latency, Starts};
+use crate::scenario::{Latency, Rate, Starts};
 
 const PERCENTAGES: [f64; 7] = [2.0, 10.0, 25.0, 50.0, 50.0, 75.0, 90.0];
+const DRIFTS: [f64; 6] = [-50.0, -10.0, -1.0, 1.0, 10.0, 100.0];
 /// Chaos names no more places than this in one run, however large the allowance.
 const MOST_PLACES: usize = 32;
 
@@ -89,7 +91,12 @@ impl Chaos {
                 draw.dice.one_in(4)
             };
             if is_in {
-                faults.extend(draw.family(allowance, is_savage));
+                let family = draw.family(allowance, is_savage);
+                let crashes = family.iter().filter(|it| it.what.verb() == Verb::Crash);
+                let twins = crashes.filter(|_| allowance.span != Span::Constant);
+                let twins =
+                    Vec::from_iter(twins.filter_map(|it| draw.within_a_handler(it, self.until)));
+                faults.extend(family.into_iter().chain(twins));
             }
         }
         faults
@@ -145,6 +152,21 @@ impl FaultDraw<'_> {
         faults
     }
 
+    /// The same crash again, just before a sync or just after a send: no time falls between two
+    /// effects of one handler.
+    fn within_a_handler(&mut self, crash: &Fault, until: Option<Duration>) -> Option<Fault> {
+        let most = 1 << self.dice.below(7);
+        let nth = 1 + self.dice.below(most) as u64;
+        let latest =
+            Duration::from_micros(self.calm).saturating_sub(crash.lasts.unwrap_or_default());
+        let crash = Fault { before: until.and(Some(latest)), ..crash.clone() };
+        match self.dice.below(4) {
+            0 | 1 => Some(crash.on(SYNC, nth)),
+            2 => Some(crash.after("*", nth)),
+            _ => None,
+        }
+    }
+
     fn fault(
         &mut self,
         allowance: &Allowance,
@@ -161,18 +183,29 @@ impl FaultDraw<'_> {
                 Fault::duplicate(percent, self.links(allowance, link, is_savage, true)?)
             }
             Verb::Delay => {
-                Fault::delay(self.length(), self.links(allowance, link, is_savage, false)?)
+                let most = self.length();
+                let by = match self.dice.below(4) {
+                    0 => Delay { least: Duration::ZERO, most, percent: 100.0 },
+                    1 => Delay { least: most, most, percent },
+                    _ => most.into(),
+                };
+                Fault::delay(by, self.links(allowance, link, is_savage, false)?)
+            }
+            Verb::Throttle => {
+                let rate = Rate(NonZeroU64::new(10_u64.pow(5 + self.dice.below(3) as u32))?);
+                What::Throttle(rate, self.links(allowance, link, is_savage, true)?).into()
             }
             Verb::Reorder => Fault::reorder(self.links(allowance, link, is_savage, true)?),
             Verb::Partition => {
                 Fault::partition(self.side().into_iter().map(|node| self.network.reference(node)))
             }
-            Verb::Crash => {
-                let node = match &allowance.nodes {
-                    Some(nodes) => *nodes.get(self.dice.below(nodes.len()))?,
-                    None => self.node(),
-                };
-                Fault::crash(self.network.reference(node))
+            Verb::Crash => What::Crash(self.victim(allowance)?).into(),
+            Verb::Pause => What::Pause(self.victim(allowance)?).into(),
+            Verb::Drift => What::Drift(*self.dice.pick(&DRIFTS), self.victim(allowance)?).into(),
+            Verb::Skew => {
+                let by = [micros(self.length()) as i64, 1_000_000, 3_600_000_000];
+                let by = self.dice.pick(&by) * self.dice.pick(&[-1, 1]);
+                What::Skew(by, self.victim(allowance)?).into()
             }
         };
         let (is_late, ends) = match allowance.span {
@@ -232,6 +265,14 @@ impl FaultDraw<'_> {
             }
         }
         side
+    }
+
+    fn victim(&mut self, allowance: &Allowance) -> Option<Nodes> {
+        let node = match &allowance.nodes {
+            Some(nodes) => *nodes.get(self.dice.below(nodes.len()))?,
+            None => self.node(),
+        };
+        Some(self.network.reference(node).into_owned().into())
     }
 
     fn node(&mut self) -> NodeIndex {

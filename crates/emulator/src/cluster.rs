@@ -15,7 +15,7 @@ use hustings_trace::{Format, Trace};
 use crate::blocking::Blocking;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::experiment::{Action, Experiment, Site};
+use crate::experiment::{Experiment, Site};
 use crate::fault::Fault;
 use crate::observe::Output;
 use crate::plan::Plan;
@@ -243,8 +243,8 @@ impl<P: Protocol> Cluster<P> {
     /// Gives a node an input when the cluster next runs. A crashed node misses it.
     pub fn input(&mut self, node: impl Display, input: P::Input) -> Result<()> {
         self.is_quiet = false;
-        let action = Action::Input(self.find(node)?, input);
-        self.run.simulation_mut().schedule(Duration::ZERO, action);
+        let node = self.find(node)?;
+        self.run.simulation_mut().give(Duration::ZERO, node, input);
         Ok(())
     }
 }
@@ -308,13 +308,13 @@ impl<P: Protocol> Cluster<P> {
 
     fn packets(&self, held: bool) -> Vec<InFlight<'_, P>> {
         let network = &self.run.setup().network;
-        let packets =
-            self.run.simulation().kernel.packets().filter(|&(_, is_held)| is_held == held);
-        let mut list = Vec::from_iter(packets.map(|(packet, _)| InFlight {
-            number: packet.number,
-            from: network.name(network.wiring.neighbour(packet.to)).into_owned(),
-            to: network.name(packet.to.node).into_owned(),
-            message: &packet.payload,
+        let kernel = &self.run.simulation().kernel;
+        let packets = kernel.packets().filter(|&(_, is_held)| is_held == held);
+        let mut list = Vec::from_iter(packets.map(|(packet, _)| {
+            let end = kernel.wire.destination(packet);
+            let [from, to] =
+                [network.wiring.sender(end), end.node].map(|it| network.name(it).into_owned());
+            InFlight { number: packet.number, from, to, message: &packet.payload }
         }));
         list.sort_unstable_by_key(|message| message.number);
         list

@@ -18,6 +18,7 @@ mod panic;
 mod plan;
 mod replace;
 mod report;
+mod roster;
 mod run;
 mod scenario;
 mod setup;
@@ -33,20 +34,20 @@ pub use error::{Error, Result};
 pub use experiment::{
     About, Action, Allowance, Bounds, CheckInfo, CheckKind, CheckMemory, Checks, Compare,
     Conformance, Cue, Experiment, FinalState, Host, Identity, Model, Observed, Outcome, Script,
-    Setting, Settings, Site, Stage, Verdict,
+    Setting, Settings, Site, Stage, Unsearchable, Verdict,
 };
-pub use fault::{Begins, Fault, Links, Origin, Placed, What};
+pub use fault::{Begins, Delay, Fault, Links, Nodes, Origin, Placed, What};
 pub use hustings_kernel::fault::{FaultId, Scope, Verb};
 pub use hustings_kernel::wiring::Link;
 pub use network::Network;
-pub use observe::Output;
+pub use observe::{Output, Stamped};
 pub use plan::Plan;
 pub use replace::{replace_file, replace_text};
 pub use report::{
     End, FaultReport, Gap, Inputs, Messages, Report, Untested, check_line, counted, section,
 };
 pub use run::{FaultStatus, Run};
-pub use scenario::{Input, Latency, Scenario, Starts, shell_word};
+pub use scenario::{Bandwidth, Input, Latency, Rate, Scenario, Starts, shell_word};
 pub use setup::Setup;
 pub use simulation::{Checker, Goal, Judgement, Stop};
 pub use steered::{Steered, Step};

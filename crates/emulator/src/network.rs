@@ -4,22 +4,25 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hustings_kernel::draw::{Key, shuffle};
+use hustings_kernel::bandwidth;
+use hustings_kernel::draw::Key;
 use hustings_kernel::latency::{Distribution, Latencies};
 use hustings_kernel::time::{Micros, micros};
+use hustings_kernel::wire::Layout;
 use hustings_kernel::wiring::{Endpoint, Link, Wiring};
-use hustings_protocol::{NodeId, NodeRng, Port};
+use hustings_protocol::{Context, Directory, NodeId, NodeRng, Port, Protocol};
 use hustings_topology::{NodeIndex, Topology};
 
 use crate::error::Result;
-use crate::scenario::Latency;
+use crate::roster::Roster;
+use crate::scenario::{Bandwidth, Latency, Scenario};
 
 /// The network of one run. Experiments see all of it; handlers see none of it.
 #[derive(Clone, Debug)]
 pub struct Network {
     topology: Arc<Topology>,
     seed: u64,
-    ids: Vec<NodeId>,
+    roster: Arc<Roster>,
     node_key: Key,
     pub(crate) wiring: Wiring,
     pub(crate) latencies: Latencies,
@@ -35,16 +38,10 @@ impl Network {
         latency: Option<Latency>,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        // Ids begin above every generated name, so that a reader cannot take one for the other.
-        let count = topology.node_count() as u32;
-        let lowest = 10_u32.pow(count.max(10).ilog10() + 1);
-        let mut ids: Vec<_> = (lowest..lowest + count).map(NodeId).collect();
-        shuffle(&mut ids, Key::new(seed, "ids"));
-
         let ports = topology.hypercube_dimension().is_none().then(|| Key::new(seed, "ports"));
         let wiring = match earlier.filter(|_| ports.is_none()) {
             Some(earlier) => earlier.wiring.clone(),
-            None => Wiring::new(ids.len(), topology.links(), ports),
+            None => Wiring::new(topology.node_count(), topology.links(), ports),
         };
         let model = latency.unwrap_or_default().distribution()?;
         let own = own_latencies(&topology, &wiring, latency)?;
@@ -55,9 +52,37 @@ impl Network {
             node_key: Key::new(seed, "nodes"),
             topology,
             seed,
-            ids,
+            roster: Arc::new(Roster::new(wiring.clone(), Key::new(seed, "ids"))),
             wiring,
         })
+    }
+
+    /// The links as the kernel needs them.
+    pub(crate) fn layout(&self, scenario: &Scenario) -> Layout {
+        let (rate, own) = match scenario.bandwidth {
+            Some(Bandwidth::Each(rate)) => (Some(rate.bits_per_second()), None),
+            Some(Bandwidth::File) => (None, self.topology.link_bandwidths()),
+            None => (None, None),
+        };
+        let own =
+            own.and_then(|given| by_link(&self.topology, &self.wiring, given, |it| it.max(1)));
+        Layout {
+            wiring: self.wiring.clone(),
+            latencies: self.latencies.clone(),
+            bandwidth: bandwidth::Bandwidth { rate, own, queue: scenario.queue },
+            reroute: scenario.reroute.map(micros),
+        }
+    }
+
+    /// A context for a node's handler, through which it can name its peers.
+    pub fn context<P: Protocol>(&self, node: NodeIndex) -> Context<P> {
+        let mut cx = Context::new(self.id(node), self.degree(node));
+        cx.surroundings().directory = Some(self.directory());
+        cx
+    }
+
+    pub(crate) fn directory(&self) -> Arc<dyn Directory> {
+        self.roster.clone()
     }
 
     /// The mean of a few latencies from across the network.
@@ -102,13 +127,13 @@ impl Network {
     /// How many nodes there are.
     #[inline]
     pub fn node_count(&self) -> usize {
-        self.ids.len()
+        self.roster.ids.len()
     }
 
     /// Every node, in the topology's order.
     #[inline]
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeIndex> + Clone + use<> {
-        (0..self.ids.len() as u32).map(NodeIndex)
+        (0..self.node_count() as u32).map(NodeIndex)
     }
 
     /// A node's name.
@@ -133,12 +158,12 @@ impl Network {
     /// A node's id.
     #[inline]
     pub fn id(&self, node: NodeIndex) -> NodeId {
-        self.ids[node.index()]
+        self.roster.ids[node.index()]
     }
 
-    /// The node that has this id. It looks through all of them.
+    /// The node that has this id.
     pub fn node_with_id(&self, id: NodeId) -> Option<NodeIndex> {
-        self.nodes().find(|&node| self.id(node) == id)
+        self.roster.node(id)
     }
 
     /// How many ports a node has.
@@ -206,11 +231,21 @@ fn own_latencies(
         (None, Some(given)) => given.into(),
         _ => return Ok(None),
     };
+    Ok(by_link(topology, wiring, &given, micros))
+}
+
+/// What a topology gives each direction of its links, in the wiring's order.
+fn by_link<T: Copy>(
+    topology: &Topology,
+    wiring: &Wiring,
+    given: &[[Option<T>; 2]],
+    convert: fn(T) -> u64,
+) -> Option<Arc<[Option<u64>]>> {
     let mut own = vec![None; wiring.links().len()];
-    for (link, latency) in wiring.directions(topology.links()).flatten().zip(given.as_flattened()) {
-        own[link.index()] = latency.map(micros);
+    for (link, value) in wiring.directions(topology.links()).flatten().zip(given.as_flattened()) {
+        own[link.index()] = value.map(convert);
     }
-    Ok((!own.is_empty()).then(|| own.into()))
+    (!own.is_empty()).then(|| own.into())
 }
 
 #[cfg(test)]

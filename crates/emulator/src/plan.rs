@@ -13,7 +13,7 @@ use crate::error::{Error, Result, refuse};
 use crate::experiment::{Bounds, Checks, Experiment, Identity, Model, Script};
 use crate::fault::{Origin, link_losses};
 use crate::network::Network;
-use crate::scenario::{Input, Scenario, Starts};
+use crate::scenario::{Bandwidth, Input, Scenario, Starts};
 use crate::setup::Setup;
 
 /// An experiment with its settings applied, and a scenario with its topology read.
@@ -50,6 +50,12 @@ impl<P: Protocol> Plan<P> {
         };
         let topology =
             (!spec.depends_on_seed()).then(|| spec.build(0, &scenario.table)).transpose()?;
+        if scenario.bandwidth == Some(Bandwidth::File)
+            && topology.as_ref().is_none_or(|it| it.link_bandwidths().is_none())
+        {
+            refuse!("the bandwidth is to come from the topology's file, but {spec} gives none");
+        }
+        scenario.faults.iter().try_for_each(|fault| experiment.can_suffer(fault))?;
         let inputs = scenario.inputs.iter().map(typed_input::<P>).collect::<Result<_>>()?;
         let scenario = Scenario {
             protocol: Some(about.name.clone()),
@@ -174,8 +180,8 @@ impl<P: Protocol> Plan<P> {
         }
     }
 
-    /// What the experiment claims that a run costs at most. `None` if it declares bounds, but the
-    /// faults are outside its model.
+    /// What the experiment claims that a run costs at most, if all of these faults begin. `None` if
+    /// it declares bounds, but the faults are outside its model.
     pub fn bounds(&self, setup: &Setup) -> Option<Bounds> {
         let Some(bounds) = &self.experiment().bounds else { return Some(Bounds::default()) };
         setup.conformance.outside.is_empty().then(|| bounds(setup))

@@ -8,13 +8,13 @@ use hustings_kernel::fault::FaultId;
 use hustings_kernel::fault::injector::Phase;
 use hustings_kernel::queue::Queues;
 use hustings_kernel::schedule::Schedule;
-use hustings_protocol::{Context, NodeId, Protocol};
+use hustings_protocol::{Context, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 
 use crate::engine::{Driver, Engine, HostHandle};
 use crate::error::{Error, Result, refuse};
-use crate::experiment::{Action, Outcome};
+use crate::experiment::{Action, Bounds, Outcome};
 use crate::fault::{Begins, Fault, Origin};
 use crate::observe::{Digest, Output, Recorder};
 use crate::plan::{Plan, typed_input};
@@ -39,6 +39,8 @@ pub struct Run<P: Protocol> {
     simulation: Option<Box<Simulation<P>>>,
     driver: Driver<P>,
     end: Option<End>,
+    /// How many faults there were when all were last healed.
+    healed: usize,
 }
 
 /// A fault of a run, and how it stands.
@@ -63,7 +65,7 @@ impl<P: Protocol> Run<P> {
     pub fn new(plan: &Plan<P>, seed: u64, engine: Engine) -> Result<Self> {
         let (setup, queues) = (plan.setup(seed)?, Queues::new(engine.queue()));
         let simulation = Some(Simulation::new(plan.clone(), setup, Schedule::default(), queues));
-        let mut run = Self { simulation, driver: Driver::new(engine)?, end: None };
+        let mut run = Self { simulation, driver: Driver::new(engine)?, end: None, healed: 0 };
         run.open_host().map(|()| run)
     }
 
@@ -72,8 +74,9 @@ impl<P: Protocol> Run<P> {
         self.close_host(false);
         let setup = self.plan().setup_after(Some(&self.setup().network), seed)?;
         let Simulation { plan, kernel, .. } = *self.simulation.take().expect("the run is stopped");
-        let (schedule, queues) = (kernel.schedule.recycle(), kernel.queues.recycle());
+        let (schedule, queues) = (kernel.schedule.recycle(), kernel.wire.queues.recycle());
         (self.simulation, self.end) = (Some(Simulation::new(plan, setup, schedule, queues)), None);
+        self.healed = 0;
         self.open_host()
     }
 
@@ -82,7 +85,7 @@ impl<P: Protocol> Run<P> {
         if engine != self.driver.engine() {
             self.refuse_hosted()?;
             self.driver = Driver::new(engine)?;
-            self.simulation_mut().kernel.queues.convert(engine.queue());
+            self.simulation_mut().kernel.wire.queues.convert(engine.queue());
         }
         Ok(())
     }
@@ -227,22 +230,26 @@ impl<P: Protocol> Run<P> {
             self.time_left(time).map_err(|error| error.within(format_args!("fault `{fault}`")))?;
         }
         let id = self.simulation_mut().add_fault(fault, Origin::Injected)?;
-        self.change_faults(0..0);
+        self.change_faults([]);
         Ok(id)
     }
 
     /// Ends a fault now, or calls off one that has not begun. Other faults stay.
     pub fn heal(&mut self, fault: FaultId) {
-        self.change_faults(fault.0..fault.0 + 1);
+        self.change_faults(self.fault(fault).map(|_| fault.0));
     }
 
-    /// Ends every fault now.
+    /// Ends every fault now, but for the losses that the topology gives its links.
     pub fn heal_all(&mut self) {
-        self.change_faults(0..self.setup().faults.len());
+        let faults = &self.setup().faults;
+        let open = (self.healed..faults.len()).filter(|&id| faults[id].origin != Origin::Topology);
+        let (open, count) = (Vec::from_iter(open), faults.len());
+        self.healed = count;
+        self.change_faults(open);
     }
 
     /// Makes the changes that are due, and then ends these faults.
-    fn change_faults(&mut self, healed: std::ops::Range<usize>) {
+    fn change_faults(&mut self, healed: impl IntoIterator<Item = usize>) {
         let simulation = self.simulation_mut();
         simulation.guarded(Simulation::begin);
         let Simulation { kernel, observers, setup, control, .. } = simulation;
@@ -260,6 +267,7 @@ impl<P: Protocol> Run<P> {
     /// Starts the node with this name, if the experiment lets it start.
     pub fn start(&mut self, name: &str) -> Result<()> {
         let node = self.plan().starter(&self.setup().network, name)?;
+        self.simulation_mut().later_starts.push(node);
         self.simulation_mut().schedule(Duration::ZERO, Action::Start(node));
         Ok(())
     }
@@ -268,8 +276,7 @@ impl<P: Protocol> Run<P> {
     pub fn input_line(&mut self, input: &Input) -> Result<()> {
         let node = self.setup().network.topology().find(&input.node)?;
         let after = input.at.map(|time| self.time_left(time)).transpose()?;
-        let action = Action::Input(node, typed_input::<P>(input)?);
-        self.simulation_mut().schedule(after.unwrap_or_default(), action);
+        self.simulation_mut().give(after.unwrap_or_default(), node, typed_input::<P>(input)?);
         Ok(())
     }
 
@@ -282,7 +289,7 @@ impl<P: Protocol> Run<P> {
     /// Lets `misbehave` stand in for one handler of a running node, to show that a check can fail.
     pub fn tamper(&mut self, node: NodeIndex, misbehave: impl FnOnce(&mut P, &mut Context<P>)) {
         self.simulation_mut().with_node(node, |simulation, index, node| {
-            simulation.act(index, &mut Context::new(NodeId(0), 0), |cx| node.act(cx, misbehave));
+            simulation.act(index, |cx| node.act(cx, misbehave));
         });
     }
 }
@@ -353,6 +360,15 @@ impl<P: Protocol> Run<P> {
             conclusion::failed_checks(self.simulation()).collect(),
             conclusion::panic(self.simulation()),
         )
+    }
+
+    /// The [bounds](Plan::bounds) of the finished run, given the faults that began.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let (mut setup, mut statuses) =
+            (self.setup().clone(), self.simulation().kernel.injector.statuses().iter());
+        setup.faults.retain(|_| statuses.next().is_some_and(|status| status.has_begun));
+        setup.conformance.clone_from(&self.checker().conformance);
+        self.plan().bounds(&setup)
     }
 
     /// What the finished run did not test.

@@ -2,12 +2,12 @@
 
 use derive_where::derive_where;
 use hustings_kernel::event::Due;
+use hustings_kernel::fault::FaultId;
 use hustings_kernel::fault::fate::Fate;
 use hustings_kernel::fault::injector::Phase;
-use hustings_kernel::fault::{FaultId, Scope};
 use hustings_kernel::time::Micros;
 use hustings_kernel::wiring::Link;
-use hustings_protocol::{Context, NodeId, Protocol};
+use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 
@@ -108,13 +108,13 @@ fn take_step<P: Protocol>(simulation: &mut Simulation<P>, step: Step<'_, P>) -> 
     };
     match (step, simulation.kernel.schedule.take(age)) {
         // Inputs cannot be compared, so any that waits for the node stands for the one given.
-        (Step::Input(node, input), Some(_)) => {
-            turn(simulation, Due::Input(node, Box::new((input.clone(), None))))
+        (Step::Input(node, input), Some(Due::Input(_, waiting))) => {
+            turn(simulation, Due::Input(node, Box::new((input.clone(), waiting.1))))
         }
         (_, Some(due)) => turn(simulation, due),
         (Step::Crash(node), None) => {
             let is_it =
-                |&(id, _): &(FaultId, _)| simulation.setup.faults[id.0].scope == Scope::Node(node);
+                |&(id, _): &(FaultId, _)| simulation.setup.faults[id.0].scope.nodes() == [node];
             begin_fault(simulation, scheduled(simulation).into_iter().find(is_it)?.0);
         }
         (Step::Quiet, None) if simulation.kernel.schedule.waiting() == 0 => {
@@ -140,8 +140,9 @@ fn settle<P: Protocol>(simulation: &mut Simulation<P>, known_faults: usize) {
     }
     let kernel = &simulation.kernel;
     let flying = kernel.packets().filter(|(_, is_held)| !is_held).map(|(packet, _)| packet);
-    let stopped =
-        flying.filter(|packet| kernel.is_down(packet.to.node) || kernel.is_held(packet.to));
+    let stopped = flying.filter(|packet| {
+        kernel.is_down(packet.to.node) || kernel.wire.is_held(packet.to, &kernel.injector)
+    });
     let stopped: Vec<_> = stopped.map(|packet| packet.number).collect();
     let age = |due: &Due<_>| due.packet().map(|it| it.number).filter(|it| stopped.contains(it));
     while let Some(due) = simulation.kernel.schedule.take(age) {
@@ -150,7 +151,8 @@ fn settle<P: Protocol>(simulation: &mut Simulation<P>, known_faults: usize) {
 }
 
 fn turn<P: Protocol>(simulation: &mut Simulation<P>, due: Due<Values<P>>) {
-    simulation.turn(due, &mut Context::new(NodeId(0), 0));
+    let mut cx = simulation.setup.network.context(due.node());
+    simulation.turn(due, &mut cx);
 }
 
 fn scheduled<P: Protocol>(simulation: &Simulation<P>) -> Vec<(FaultId, Micros)> {

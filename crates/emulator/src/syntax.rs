@@ -84,7 +84,7 @@ pub(crate) fn quoted(name: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         let is_keyword = KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(name));
         let is_one_word = !name.is_empty() && Words::new(name).word() == name;
-        if is_one_word && !is_keyword && !name.contains('#') {
+        if is_one_word && !is_keyword && !name.contains(['#', '|']) {
             f.write_str(name)
         } else {
             write!(f, "\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))

@@ -12,7 +12,7 @@ mod unix {
     use std::process::{Child, Command, ExitStatus, Stdio};
 
     use rustix::io::Errno;
-    use rustix::process::{Pid, Signal, kill_process_group};
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
     use tokio::process::ChildStdin;
 
     /// A process group, which holds a program and all that it starts.
@@ -33,6 +33,13 @@ mod unix {
 
         pub(crate) fn enrol(&self, command: &mut tokio::process::Command) {
             command.process_group(Pid::from_child(&self.leader).as_raw_pid());
+        }
+
+        pub(crate) fn pause(&self, is_paused: bool) {
+            let leader = Pid::from_child(&self.leader);
+            _ = kill_process_group(leader, if is_paused { Signal::STOP } else { Signal::CONT });
+            // The leader must go on watching its pipe.
+            _ = kill_process(leader, Signal::CONT);
         }
 
         pub(crate) fn kill(&self) {
@@ -76,6 +83,8 @@ mod other {
         }
 
         pub(crate) fn enrol(&self, _: &mut tokio::process::Command) {}
+
+        pub(crate) fn pause(&self, _: bool) {}
 
         pub(crate) fn kill(&self) {}
     }

@@ -64,8 +64,13 @@ impl Host<Program> for Processes {
     }
 
     fn kill(&mut self, node: NodeIndex) {
-        self.shared.had_crash.store(true, Relaxed);
+        self.shared.was_stopped.store(true, Relaxed);
         self.incarnations[node.index()].iter().for_each(|incarnation| incarnation.kill());
+    }
+
+    fn pause(&mut self, node: NodeIndex, is_paused: bool) {
+        self.shared.was_stopped.store(true, Relaxed);
+        self.incarnations[node.index()].iter().for_each(|it| it.group.pause(is_paused));
     }
 
     fn ready(&self) -> BoxFuture<'static, ()> {

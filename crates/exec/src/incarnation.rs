@@ -78,6 +78,7 @@ impl Incarnation {
     /// Lets the program read what it was sent and answer it, and then kills it.
     pub(crate) fn wind_down(&self) {
         self.over.cancel();
+        self.group.pause(false);
     }
 
     /// Writes what is posted, until the run is over and the program has read it all. Then it

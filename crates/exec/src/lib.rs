@@ -62,11 +62,16 @@ pub fn experiment() -> Experiment<Program> {
                 ..=MOST_NODES => Ok(()),
                 _ => Err(format!("each node is a process, and the limit is {MOST_NODES}")),
             })
-            .model(|_| Model::new().survives(Allowance::new(Verb::ALL)))
+            .model(|_| {
+                Model::new().survives(Allowance::new(
+                    Verb::ALL.into_iter().filter(|verb| !matches!(verb, Verb::Skew | Verb::Drift)),
+                ))
+            })
             // The host is what fails this check. It is declared so that a report lists it, and
             // names it as untested when no program gave an output.
             .always(CHECK, (), |(), _| Ok(()))
-            .finally("only a fault leaves a request unanswered", verdict::all_answered)
+            .finally(verdict::ANSWERED, verdict::all_answered)
+            .excused_if(verdict::ANSWERED, verdict::excuse)
             .result(verdict::result)
             .headline(verdict::headline)
             .hosted(move |network, handle| {

@@ -30,7 +30,8 @@ pub(crate) struct Shared {
     /// Messages printed for a neighbour, less those delivered. After a run without faults, these
     /// are the ones that its end cut off.
     pub(crate) undelivered: AtomicI64,
-    pub(crate) had_crash: AtomicBool,
+    /// Whether any program has been crashed or paused.
+    pub(crate) was_stopped: AtomicBool,
 }
 
 /// A node's name to the programs.
@@ -49,7 +50,7 @@ impl Shared {
             topology: sends_topology.then(|| topology_request(network)),
             ignores_topology: network.nodes().map(|_| AtomicBool::new(false)).collect(),
             undelivered: AtomicI64::new(0),
-            had_crash: AtomicBool::new(false),
+            was_stopped: AtomicBool::new(false),
         }
     }
 

@@ -9,6 +9,8 @@ use crate::client::Counts;
 use crate::node::Program;
 use crate::shared::Shared;
 
+pub(crate) const ANSWERED: &str = "only a fault leaves a request unanswered";
+
 fn shared<'a>(outcome: &Outcome<'a, Program>) -> Option<&'a Shared> {
     outcome.nodes().find_map(|(_, program)| Some(&*program.incarnation.as_ref()?.shared))
 }
@@ -20,12 +22,15 @@ fn counts(outcome: &Outcome<'_, Program>) -> Counts {
     counts
 }
 
+/// A fault on links explains nothing if it touched no message.
+pub(crate) fn excuse(outcome: &Outcome<'_, Program>) -> Option<String> {
+    let was_stopped = shared(outcome)?.was_stopped.load(Relaxed);
+    (was_stopped || outcome.had_hits()).then(|| "a fault may be the cause".to_owned())
+}
+
 pub(crate) fn all_answered(outcome: &Outcome<'_, Program>) -> Verdict {
     let Some(shared) = shared(outcome) else { return Ok(()) };
-    // A fault on links explains nothing if the programs never used one.
-    if outcome.had_faults() && (shared.had_crash.load(Relaxed) || outcome.sent() != Some(0)) {
-        return Ok(());
-    }
+
     // The programs were given time to answer after the end, but the network was not. So a last
     // request is excused only if a message that it may have needed was cut off.
     let was_cut_off = shared.undelivered.load(Relaxed) > 0;

@@ -46,10 +46,11 @@ mod cli;
 pub use cli::{Cli, main};
 pub use futures::{StreamExt, TryStreamExt};
 pub use hustings_emulator::{
-    About, Action, Allowance, Begins, Blocking, Bounds, Cluster, Cue, End, Engine, Error,
-    Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency, Link, Links,
-    Messages, Model, Network, Observed, Outcome, Output, Report, Result, Scenario, Setting,
-    Settings, Setup, Site, Stage, Starts, Verb, Verdict, What, parse_duration, show_duration,
+    About, Action, Allowance, Bandwidth, Begins, Blocking, Bounds, Cluster, Cue, Delay, End,
+    Engine, Error, Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency, Link,
+    Links, Messages, Model, Network, Nodes, Observed, Outcome, Output, Rate, Report, Result,
+    Scenario, Setting, Settings, Setup, Site, Stage, Stamped, Starts, Verb, Verdict, What,
+    parse_duration, show_duration,
 };
 #[cfg(feature = "exec")]
 #[doc(inline)]

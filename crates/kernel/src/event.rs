@@ -6,6 +6,7 @@ use std::hash::Hash;
 use derive_where::derive_where;
 use hustings_topology::NodeIndex;
 
+use crate::disk::Damage;
 use crate::fault::{FaultId, Verb};
 use crate::time::Micros;
 use crate::wiring::Endpoint;
@@ -18,15 +19,25 @@ pub trait Types: 'static {
     type Timer: Clone + Debug + Eq + Hash;
     /// What the world outside tells a node.
     type Input: Clone + Debug;
+    /// What a disk holds.
+    type Files: Default;
+    /// A change to that.
+    type Write: Clone + Debug;
 
     /// Whether a payload counts for a fault that waits for this kind.
     fn is_kind(payload: &Self::Payload, kind: &str) -> bool;
+    /// A payload's size in bytes. It is asked only on a link with a bandwidth.
+    fn size(payload: &Self::Payload) -> u64;
+    /// Makes a change to a disk.
+    fn apply(files: &mut Self::Files, write: &Self::Write);
+    /// The part of a write that this random number leaves of it, if it is one that can be torn.
+    fn tear(write: Self::Write, draw: u64) -> Option<Self::Write>;
 }
 
 /// A payload on its way.
 #[derive(Clone, Debug)]
 pub struct Packet<M> {
-    /// Where it arrives.
+    /// Where it arrives. For a packet on a route, that is the end of the link that it is on.
     pub to: Endpoint,
     /// Its number in the run. A copy has one of its own.
     pub number: u64,
@@ -34,14 +45,30 @@ pub struct Packet<M> {
     pub payload: M,
     /// The length of the longest chain of packets that ends with this one.
     pub(crate) depth: u32,
-    pub(crate) _padding: Padding,
+    /// Whether it follows a route of several links.
+    pub(crate) is_routed: bool,
 }
 
-/// Spells out a [`Packet`]'s padding, so that a [`Due`] can keep its tag there and be smaller.
-#[derive(Clone, Copy, Debug)]
-#[repr(u32)]
-pub(crate) enum Padding {
-    Zero,
+/// Why a packet is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// A fault with this verb took it.
+    Fault(Verb),
+    /// There was no room for it to wait for its link.
+    Queue,
+    /// No path leads to its receiver.
+    Unreachable,
+}
+
+impl Loss {
+    /// The word for it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Fault(verb) => verb.as_str(),
+            Self::Queue => "queue",
+            Self::Unreachable => "unreachable",
+        }
+    }
 }
 
 /// Something that falls due for a node. Faults have yet to have their say about it.
@@ -51,6 +78,8 @@ pub enum Due<T: Types> {
     Packet(Packet<T::Payload>),
     /// It is the turn of the first packet in this link's queue.
     Queued(Endpoint),
+    /// It is the turn of the first thing that has waited for this node while it was paused.
+    Resume(NodeIndex),
     /// A timer has run out. The number tells it from a later setting of the same timer.
     Timer(NodeIndex, u64, T::Timer),
     /// A node is to start.
@@ -65,7 +94,10 @@ impl<T: Types> Due<T> {
     pub fn node(&self) -> NodeIndex {
         match *self {
             Self::Packet(Packet { to, .. }) | Self::Queued(to) => to.node,
-            Self::Timer(node, ..) | Self::Start(node) | Self::Input(node, _) => node,
+            Self::Timer(node, ..)
+            | Self::Resume(node)
+            | Self::Start(node)
+            | Self::Input(node, _) => node,
         }
     }
 
@@ -78,8 +110,8 @@ impl<T: Types> Due<T> {
 /// What a node is woken for.
 #[derive_where(Clone, Debug)]
 pub enum Wakeup<T: Types> {
-    /// A payload has arrived at this port.
-    Packet(u32, T::Payload),
+    /// A payload has arrived here.
+    Packet(Endpoint, T::Payload),
     /// A timer has run out.
     Timer(T::Timer),
     /// It starts.
@@ -88,7 +120,7 @@ pub enum Wakeup<T: Types> {
     Input(T::Input),
 }
 
-/// Something that has happened.
+/// Something that has happened. A packet in it is told from end to end, whatever its route.
 #[derive_where(Debug)]
 pub enum Record<T: Types> {
     /// A node handles its start.
@@ -99,14 +131,20 @@ pub enum Record<T: Types> {
     Input(NodeIndex, T::Input),
     /// An input found its node crashed.
     Missed(NodeIndex, T::Input),
-    /// A packet is sent.
-    Send(Packet<T::Payload>),
+    /// A packet is sent, and if it is routed, by way of these nodes.
+    Send(Packet<T::Payload>, Vec<NodeIndex>),
     /// A packet is copied, and the copy has this number.
     Duplicate(Packet<T::Payload>, u64),
     /// A node handles a packet.
     Deliver(Packet<T::Payload>),
-    /// A packet is dropped by a fault with this verb.
-    Drop(Packet<T::Payload>, Verb),
+    /// A packet is dropped.
+    Drop(Packet<T::Payload>, Loss),
+    /// A node writes to its disk.
+    Write(NodeIndex, T::Write),
+    /// A node syncs its disk.
+    Sync(NodeIndex),
+    /// A node has crashed with writes that were not synced.
+    Damage(NodeIndex, Damage),
     /// A fault begins, or with `false` ends.
     Fault(FaultId, bool),
 }
@@ -117,6 +155,10 @@ pub trait Observer<T: Types> {
     fn record(&mut self, time: Micros, record: impl FnOnce() -> Record<T>);
     /// A payload is being sent.
     fn sent(&mut self, payload: &T::Payload);
+    /// An input has found its node crashed.
+    fn missed(&mut self, time: Micros, node: NodeIndex, input: T::Input);
     /// A node has crashed.
     fn crashed(&mut self, node: NodeIndex);
+    /// A node is paused from now on, or no longer.
+    fn paused(&mut self, node: NodeIndex, is_paused: bool);
 }

@@ -1,88 +1,66 @@
-//! The parts put together: a packet's way from one node to another, and what faults do to it.
+//! The parts put together: what happens when a node acts, when something falls due for it, and when
+//! a fault begins or ends.
 
 use std::task::{Context, Poll, Waker};
 
 use derive_where::derive_where;
 use hustings_topology::NodeIndex;
 
-use crate::calendar::Slot;
-use crate::event::{Due, Observer, Packet, Padding, Record, Types, Wakeup};
-use crate::fault::fate::Fate;
+use crate::draw::Key;
+use crate::event::{Due, Loss, Observer, Packet, Record, Types, Wakeup};
 use crate::fault::injector::{Injector, Phase};
-use crate::fault::{Fault, FaultId, Impairment, Scope, Verb};
-use crate::latency::Latencies;
-use crate::link::Links;
-use crate::machine::Machine;
+use crate::fault::{Fault, FaultId, Impairment, SYNC, Trigger, Verb};
+use crate::machines::Machines;
 use crate::queue::Queues;
 use crate::schedule::{Rank, Schedule};
 use crate::time::Micros;
-use crate::watchlist::Watchlist;
-use crate::wiring::{Endpoint, Link, Wiring};
-
-/// How many packets, timers and inputs have met each fate.
-#[derive(Clone, Copy, Debug, Default)]
-#[expect(missing_docs, reason = "the names say it")]
-pub struct Counts {
-    pub sent: u64,
-    pub duplicated: u64,
-    pub delivered: u64,
-    pub dropped: u64,
-    pub timers_set: u64,
-    pub starts: u64,
-    pub inputs: u64,
-    pub missed_inputs: u64,
-}
+use crate::wire::{Layout, Wire};
+use crate::wiring::{Endpoint, Link};
 
 /// A network of machines, and all that is to happen on it.
 ///
 /// A driver takes what is due from the [`schedule`](Self::schedule), asks [`admit`](Self::admit)
 /// whether the node is woken by it, and passes on what the node does to [`send`](Self::send) and
-/// [`set_timer`](Self::set_timer). When a fault is to change instead, it calls
-/// [`change_faults`](Self::change_faults).
+/// its like. When a fault is to change instead, it calls [`change_faults`](Self::change_faults).
 #[derive_where(Debug)]
 #[derive_where(skip_inner)]
 pub struct Kernel<T: Types> {
     /// The time, and what is due later.
     pub schedule: Schedule<Due<T>>,
-    /// The packets that are due, but held or not yet taken.
-    pub queues: Queues<Packet<T::Payload>>,
+    /// The links and their packets.
+    pub wire: Wire<T>,
+    /// The nodes' timers, clocks and disks.
+    pub machines: Machines<T>,
     /// The faults.
     pub injector: Injector,
-    /// What has happened so far.
-    pub counts: Counts,
-    pub(crate) wiring: Wiring,
-    pub(crate) links: Links,
-    watchlist: Watchlist,
-    /// A running timer has its slot, and the number of its setting.
-    machines: Vec<Machine<T::Timer, (Slot, u64)>>,
     /// For each node, the longest chain of packets that has reached it.
     pub(crate) depths: Vec<u32>,
 }
 
-/// A packet's way, and the other things that wake a node.
+/// What a node does. Sending and syncing say whether it is still up, since they may trigger its
+/// crash.
 impl<T: Types> Kernel<T> {
     /// A network on which nothing is yet to happen. The schedule and the queues must be empty.
     pub fn new(
-        wiring: Wiring,
-        latencies: Latencies,
+        layout: Layout,
+        seed: u64,
         schedule: Schedule<Due<T>>,
         queues: Queues<Packet<T::Payload>>,
     ) -> Self {
+        let (nodes, mut injector) = (layout.wiring.node_count(), Injector::default());
+        injector.by_link.concerns_all =
+            layout.bandwidth.rate.is_some() || layout.bandwidth.own.is_some();
+        let machines = Machines::new(nodes, Key::new(seed, "disks"));
         Self {
             schedule,
-            queues,
-            injector: Injector::default(),
-            counts: Counts::default(),
-            links: Links::new(wiring.links().len(), latencies),
-            watchlist: Watchlist::default(),
-            machines: (0..wiring.node_count()).map(|_| Machine::default()).collect(),
-            depths: vec![0; wiring.node_count()],
-            wiring,
+            wire: Wire::new(layout, queues),
+            machines,
+            injector,
+            depths: vec![0; nodes],
         }
     }
 
-    /// Sends a payload from a node's port. Says whether the node is still up: sending may trigger
-    /// its crash.
+    /// Sends a payload from a node's port.
     #[inline(always)]
     pub fn send(
         &mut self,
@@ -91,56 +69,151 @@ impl<T: Types> Kernel<T> {
         payload: T::Payload,
         observer: &mut impl Observer<T>,
     ) -> bool {
-        let link = self.wiring.link_at(from, port);
-        if self.injector.has_armed() && !self.trigger_faults(from, link, &payload, observer) {
-            return false;
+        let link = self.wire.wiring.link_at(from, port);
+        if self.injector.has_armed() {
+            return self.send_among_triggers(from, link, payload, observer);
         }
-        let (to, depth) = (self.wiring.endpoint(link), self.depths[from.index()].saturating_add(1));
-        let number = self.counts.sent + self.counts.duplicated;
-        let packet = Packet { to, number, payload, depth, _padding: Padding::Zero };
-        self.counts.sent += 1;
-        observer.sent(&packet.payload);
-        observer.record(self.schedule.now(), || Record::Send(packet.clone()));
-
-        let place = self.links.next_place(link);
-        if self.injector.by_link.concerns(link) {
-            self.send_through_faults(link, place, packet, observer);
-        } else {
-            let due = self.schedule.now() + self.links.latency(link, place, 0);
-            self.schedule.calendar.push(self.links.in_order(link, due), Due::Packet(packet));
-        }
+        self.send_on(from, link, payload, observer);
         true
     }
 
-    #[inline(never)]
-    fn send_through_faults(
+    #[inline(always)]
+    fn send_on(
         &mut self,
+        from: NodeIndex,
         link: Link,
-        place: u64,
-        packet: Packet<T::Payload>,
+        payload: T::Payload,
         observer: &mut impl Observer<T>,
     ) {
-        let (copies, delay, may_overtake) = match self.injector.fate(link, place) {
-            Fate::Dropped(verb) => return self.drop_packet(packet, verb, observer),
-            Fate::Sent { copies, delay, may_overtake } => (copies, delay, may_overtake),
+        let (to, depth) =
+            (self.wire.wiring.endpoint(link), self.depths[from.index()].saturating_add(1));
+        let packet = self.wire.pack(to, depth, payload, observer);
+        observer.record(self.schedule.now(), || Record::Send(packet.clone(), Vec::new()));
+        self.wire.transmit(link, packet, &mut self.schedule, &mut self.injector, observer);
+    }
+
+    #[inline(never)]
+    fn send_among_triggers(
+        &mut self,
+        from: NodeIndex,
+        link: Link,
+        payload: T::Payload,
+        observer: &mut impl Observer<T>,
+    ) -> bool {
+        let Some(after) =
+            self.before(Some(from), Some(link), |it| T::is_kind(&payload, it), observer)
+        else {
+            return false;
         };
-        let (now, to) = (self.schedule.now(), packet.to);
-        for (copy, mut packet) in (0..).zip(std::iter::repeat_n(packet, 1 + copies as usize)) {
-            if copy > 0 {
-                let number = self.counts.sent + self.counts.duplicated;
-                self.counts.duplicated += 1;
-                observer.record(now, || Record::Duplicate(packet.clone(), number));
-                packet.number = number;
-            }
-            let alone = now + self.links.latency(link, place, copy);
-            let mut due = self.links.in_order_after(link, alone, delay);
-            if may_overtake && alone.saturating_add(delay) < due {
-                self.injector.hit_link(link, Verb::Reorder);
-                due = alone + delay;
-            }
-            let slot = self.schedule.calendar.push(due, Due::Packet(packet));
-            self.watchlist.note(to, slot, &self.schedule.calendar);
+        self.send_on(from, link, payload, observer);
+        self.after(Some(from), after, observer)
+    }
+
+    /// Sends a payload to any node: to a neighbour over their own link, and further along a route.
+    pub fn send_to(
+        &mut self,
+        from: NodeIndex,
+        to: NodeIndex,
+        payload: T::Payload,
+        observer: &mut impl Observer<T>,
+    ) -> bool {
+        let now = self.schedule.now();
+        if let Some(link) = self.wire.routes.own_link(from, to, now, &self.wire.wiring) {
+            return self.send_among_triggers(from, link, payload, observer);
         }
+        let Some(after) = self.before(Some(from), None, |it| T::is_kind(&payload, it), observer)
+        else {
+            return false;
+        };
+        let path = if from == to { Some(Vec::new()) } else { self.wire.path(from, to) };
+        let depth = self.depths[from.index()].saturating_add(1);
+        let mut packet = self.wire.pack(Endpoint::far(from, to), depth, payload, observer);
+        observer.record(now, || {
+            let nodes = path.iter().flatten().map(|&link| self.wire.wiring.endpoint(link).node);
+            Record::Send(packet.clone(), nodes.filter(|&node| node != to).collect())
+        });
+        match path {
+            None => self.wire.drop_packet(packet, Loss::Unreachable, now, observer),
+            Some(_) if from == to => self.wake_at(now, Due::Packet(packet)),
+            Some(links) => {
+                self.wire.set_route(&mut packet, links);
+                self.forward(packet, observer);
+            }
+        }
+        self.after(Some(from), after, observer)
+    }
+
+    /// Puts a routed packet on its next link, or gives it back at the end of its route. It does not
+    /// matter whether the node between is up: it is the site that forwards, and not the process.
+    fn forward(
+        &mut self,
+        mut packet: Packet<T::Payload>,
+        observer: &mut impl Observer<T>,
+    ) -> Option<Packet<T::Payload>> {
+        let Some(link) = self.wire.next_link(&mut packet) else { return Some(packet) };
+        let after = self.before(None, Some(link), |it| T::is_kind(&packet.payload, it), observer);
+        self.wire.transmit(link, packet, &mut self.schedule, &mut self.injector, observer);
+        self.after(None, after.unwrap_or_default(), observer);
+        None
+    }
+
+    /// Writes to a node's disk.
+    pub fn write(&mut self, node: NodeIndex, write: T::Write, observer: &mut impl Observer<T>) {
+        observer.record(self.schedule.now(), || Record::Write(node, write.clone()));
+        self.machines.disk(node).write(write);
+    }
+
+    /// Makes all that a node has written outlive a crash.
+    pub fn sync(&mut self, node: NodeIndex, observer: &mut impl Observer<T>) -> bool {
+        let Some(after) = self.before(Some(node), None, |it| it == SYNC, observer) else {
+            return false;
+        };
+        observer.record(self.schedule.now(), || Record::Sync(node));
+        self.machines.disk(node).sync();
+        self.after(Some(node), after, observer)
+    }
+
+    /// Begins the faults that wait for what a node or a link is about to do. Unless that crashes the
+    /// node, it gives those that begin [`after`](Self::after) it.
+    fn before(
+        &mut self,
+        node: Option<NodeIndex>,
+        link: Option<Link>,
+        is_kind: impl Fn(&str) -> bool,
+        observer: &mut impl Observer<T>,
+    ) -> Option<Vec<FaultId>> {
+        if !self.injector.has_armed() {
+            return Some(Vec::new());
+        }
+        let now = self.schedule.now();
+        let counts = |it: &Trigger, is_after| {
+            it.is_after == is_after && now < it.deadline && is_kind(&it.kind)
+        };
+        let triggered = self.injector.trigger(node, link, |it| counts(it, false));
+        self.after(node, triggered, observer)
+            .then(|| self.injector.trigger(node, link, |it| counts(it, true)))
+    }
+
+    fn after(
+        &mut self,
+        node: Option<NodeIndex>,
+        triggered: Vec<FaultId>,
+        observer: &mut impl Observer<T>,
+    ) -> bool {
+        for id in triggered {
+            self.begin_fault(id, self.schedule.now(), observer);
+            // The handler that a crash cuts short is its first hit.
+            self.injector.hit(id, (self.injector.fault(id).impairment == Impairment::Crash).into());
+        }
+        !node.is_some_and(|node| self.is_down(node))
+    }
+}
+
+/// What wakes a node.
+impl<T: Types> Kernel<T> {
+    /// Schedules a start or an input.
+    pub fn wake_at(&mut self, time: Micros, due: Due<T>) {
+        self.schedule.calendar.push(time, due);
     }
 
     /// What a node is woken for by something that has fallen due, unless a fault or a cancellation
@@ -148,31 +221,59 @@ impl<T: Types> Kernel<T> {
     #[inline(always)]
     pub fn admit(&mut self, due: Due<T>, observer: &mut impl Observer<T>) -> Option<Wakeup<T>> {
         match due {
-            Due::Packet(packet) if self.is_held(packet.to) => {
-                std::hint::cold_path();
-                let link = packet.to;
-                self.queues.push(link, packet);
-                self.hold(link);
+            Due::Packet(packet) if !self.injector.has_holds() => self.arrive(packet, observer),
+            other => self.admit_with_care(other, observer),
+        }
+    }
+
+    #[inline(never)]
+    fn admit_with_care(
+        &mut self,
+        due: Due<T>,
+        observer: &mut impl Observer<T>,
+    ) -> Option<Wakeup<T>> {
+        match due {
+            Due::Packet(packet @ Packet { to, .. }) if self.wire.is_held(to, &self.injector) => {
+                self.wire.queues.push(to, packet);
+                self.wire.hold(to, &mut self.injector);
                 None
             }
-            Due::Packet(packet) => self.deliver(packet, observer),
-            other => self.admit_other(other, observer),
+            Due::Queued(link) => {
+                match self.poll_link(link, &mut Context::from_waker(Waker::noop()), observer) {
+                    Poll::Ready(wakeup) => wakeup,
+                    Poll::Pending => unreachable!("a plain queue never makes its reader wait"),
+                }
+            }
+            other => self.wake(other, observer),
         }
     }
 
     /// Like [`admit`](Self::admit) of [`Due::Queued`], for a task that awaits the link's queue.
-    #[inline]
+    #[inline(always)]
     pub fn poll_link(
         &mut self,
         link: Endpoint,
         task: &mut Context<'_>,
         observer: &mut impl Observer<T>,
     ) -> Poll<Option<Wakeup<T>>> {
-        if self.is_held(link) {
-            self.hold(link);
+        if self.wire.is_held(link, &self.injector) {
+            self.wire.hold(link, &mut self.injector);
             return Poll::Ready(None);
         }
-        self.queues.poll_pop(link, task).map(|packet| self.deliver(packet?, observer))
+        self.wire.queues.poll_pop(link, task).map(|packet| self.arrive(packet?, observer))
+    }
+
+    /// A packet has come off its link.
+    #[inline(always)]
+    fn arrive(
+        &mut self,
+        packet: Packet<T::Payload>,
+        observer: &mut impl Observer<T>,
+    ) -> Option<Wakeup<T>> {
+        if packet.is_routed | self.injector.has_node_faults() | (self.machines.waiting() > 0) {
+            return self.wake(Due::Packet(packet), observer);
+        }
+        Some(self.deliver(packet, observer))
     }
 
     #[inline(always)]
@@ -180,273 +281,200 @@ impl<T: Types> Kernel<T> {
         &mut self,
         packet: Packet<T::Payload>,
         observer: &mut impl Observer<T>,
-    ) -> Option<Wakeup<T>> {
-        let node = packet.to.node;
-        if self.is_down(node) {
-            std::hint::cold_path();
-            self.injector.hit_node(node);
-            self.drop_packet(packet, Verb::Crash, observer);
-            return None;
-        }
-        let depth = &mut self.depths[node.index()];
+    ) -> Wakeup<T> {
+        let depth = &mut self.depths[packet.to.node.index()];
         *depth = packet.depth.max(*depth);
-        self.counts.delivered += 1;
+        self.wire.counts.delivered += 1;
         observer.record(self.schedule.now(), || Record::Deliver(packet.clone()));
-        Some(Wakeup::Packet(packet.to.port, packet.payload))
+        Wakeup::Packet(packet.to, packet.payload)
     }
 
+    /// Asks a node's machine about something that has reached it.
     #[inline(never)]
-    fn admit_other(&mut self, due: Due<T>, observer: &mut impl Observer<T>) -> Option<Wakeup<T>> {
-        let (now, machine) = (self.schedule.now(), &mut self.machines[due.node().index()]);
+    fn wake(&mut self, due: Due<T>, observer: &mut impl Observer<T>) -> Option<Wakeup<T>> {
+        let mut due = match due {
+            Due::Packet(packet) if packet.is_routed => Due::Packet(self.forward(packet, observer)?),
+            other => other,
+        };
+        let (node, now) = (due.node(), self.schedule.now());
+        let is_down = self.is_down(node);
+        if self.injector.has_node_faults() || self.machines.waiting() > 0 {
+            let verbs: &[_] = match &due {
+                Due::Resume(_) if self.machines.is_paused(node) => &[],
+                _ if self.machines.is_paused(node) => &[Verb::Pause],
+                _ if is_down => &[],
+                _ => &[Verb::Skew, Verb::Drift],
+            };
+            self.injector.hit_node(node, verbs);
+        }
+        if self.injector.has_node_faults()
+            || self.machines.waiting() > 0
+            || matches!(due, Due::Resume(_))
+        {
+            due = self.machines.in_turn(due)?;
+        }
         match due {
-            Due::Packet(_) => unreachable!("`admit` has dealt with it"),
-            Due::Queued(link) => {
-                let polled =
-                    self.poll_link(link, &mut Context::from_waker(Waker::noop()), observer);
-                let Poll::Ready(wakeup) = polled else { unreachable!("the packet is there") };
-                wakeup
-            }
-            Due::Timer(node, setting, timer) => {
-                // On the real clock the node may have set it again since it left the schedule.
-                let handle = machine.stop_timer(&timer)?;
-                if handle.1 != setting {
-                    machine.set_timer(timer, handle);
-                    return None;
-                }
-                observer.record(now, || Record::Timer(node, timer.clone()));
-                Some(Wakeup::Timer(timer))
-            }
-            Due::Start(node) => machine.start().then(|| {
-                self.counts.starts += 1;
-                observer.record(now, || Record::Start(node));
-                Wakeup::Start
-            }),
-            Due::Input(node, input) if machine.is_down() => {
-                self.counts.missed_inputs += 1;
-                self.injector.hit_node(node);
-                observer.record(now, || Record::Missed(node, *input));
+            Due::Packet(packet) if is_down => {
+                self.injector.hit_node(node, &[Verb::Crash]);
+                self.wire.drop_packet(packet, Loss::Fault(Verb::Crash), now, observer);
                 None
             }
-            Due::Input(node, input) => {
-                self.counts.inputs += 1;
+            Due::Input(_, input) if is_down => {
+                self.injector.hit_node(node, &[Verb::Crash]);
+                observer.missed(now, node, *input);
+                None
+            }
+            Due::Packet(packet) => Some(self.deliver(packet, observer)),
+            Due::Input(_, input) => {
                 observer.record(now, || Record::Input(node, (*input).clone()));
                 Some(Wakeup::Input(*input))
             }
+            Due::Timer(_, setting, timer) => self.machines.fire(node, &timer, setting).then(|| {
+                observer.record(now, || Record::Timer(node, timer.clone()));
+                Wakeup::Timer(timer)
+            }),
+            Due::Start(_) => self.machines.start(node).then(|| {
+                observer.record(now, || Record::Start(node));
+                Wakeup::Start
+            }),
+            Due::Queued(_) | Due::Resume(_) => unreachable!("it stands for something else"),
         }
-    }
-
-    fn hold(&mut self, link: Endpoint) {
-        if self.queues.hold(link) {
-            self.injector.hit_link(self.wiring.link_into(link), Verb::Hold);
-        }
-    }
-
-    fn drop_packet(
-        &mut self,
-        packet: Packet<T::Payload>,
-        by: Verb,
-        observer: &mut impl Observer<T>,
-    ) {
-        self.counts.dropped += 1;
-        observer.record(self.schedule.now(), || Record::Drop(packet, by));
-    }
-
-    /// Schedules a start or an input.
-    pub fn wake_at(&mut self, time: Micros, due: Due<T>) {
-        self.schedule.calendar.push(time, due);
-    }
-
-    /// Starts a node's timer, or starts it again.
-    pub fn set_timer(&mut self, node: NodeIndex, timer: T::Timer, after: Micros) {
-        self.counts.timers_set += 1;
-        let (due, setting) = (self.schedule.now() + after, self.counts.timers_set);
-        let slot = self.schedule.calendar.push(due, Due::Timer(node, setting, timer.clone()));
-        let earlier = self.machines[node.index()].set_timer(timer, (slot, setting));
-        earlier.into_iter().for_each(|handle| unschedule(handle, &mut self.schedule));
-    }
-
-    /// Stops a node's timer, if it is running.
-    pub fn cancel_timer(&mut self, node: NodeIndex, timer: &T::Timer) {
-        let running = self.machines[node.index()].stop_timer(timer);
-        running.into_iter().for_each(|handle| unschedule(handle, &mut self.schedule));
-    }
-
-    /// Whether a `hold` blocks the link that arrives here.
-    #[inline(always)]
-    pub fn is_held(&self, link: Endpoint) -> bool {
-        let is_hold = |impairment| impairment == Impairment::Hold;
-        self.injector.has_holds() && self.injector.is_on_link(self.wiring.link_into(link), is_hold)
     }
 
     /// Whether a node is crashed.
     #[inline(always)]
     pub fn is_down(&self, node: NodeIndex) -> bool {
-        self.injector.has_node_faults() && self.machines[node.index()].is_down()
+        self.injector.has_node_faults() && self.machines.is_down(node)
     }
 
-    /// Whether a node's start has come.
-    pub fn was_started(&self, node: NodeIndex) -> bool {
-        self.machines[node.index()].was_started()
+    /// How many things are due, but wait for a `hold` or a `pause` to end.
+    pub fn blocked(&self) -> usize {
+        self.wire.queues.held() + self.machines.waiting()
     }
 
-    /// The longest chain of delivered packets, each sent by a node after it received the one before.
+    /// How many of those are packets.
+    pub fn held(&self) -> usize {
+        let paused = self.machines.packets().filter(|it| self.machines.is_paused(it.to.node));
+        self.wire.queues.held() + paused.count()
+    }
+
+    /// The longest chain of delivered packets, each sent by a node after it received the one
+    /// before.
     pub fn depth(&self) -> u32 {
         self.depths.iter().copied().max().unwrap_or(0)
     }
 
-    /// Each packet that is neither delivered nor dropped, and whether it is held, in no useful order.
+    /// Each packet that is neither delivered nor dropped, and whether it is held, in no useful
+    /// order.
     pub fn packets(&self) -> impl Iterator<Item = (&Packet<T::Payload>, bool)> {
-        let flying = self.schedule.calendar.iter().filter_map(|(_, due)| due.packet());
-        flying.map(|packet| (packet, false)).chain(self.queues.packets())
+        let flying =
+            self.schedule.calendar.iter().filter_map(|(_, due)| Some((due.packet()?, false)));
+        let paused = self.machines.packets().map(|it| (it, self.machines.is_paused(it.to.node)));
+        flying.chain(self.wire.queues.packets()).chain(paused)
     }
 }
 
-/// What happens at the moment that a fault begins or ends.
+/// What happens at the moment that a fault begins or ends. Whatever ends one gives the nodes that
+/// have come back from a crash, which must be built anew before anything else wakes them.
 impl<T: Types> Kernel<T> {
     /// Takes on a fault. If its time has come, it begins at the next
     /// [`change_faults`](Self::change_faults).
     pub fn add_fault(&mut self, fault: Fault) -> FaultId {
-        if fault.impairment.verb().severs() && fault.scope != Scope::All {
-            // Packets are noted only on links that the index has heard of.
-            self.injector.by_link.edit(&fault.scope, &self.wiring, |_| {});
-            self.watchlist.watch(&self.endpoints(&fault.scope), &self.schedule.calendar);
+        if fault.impairment.verb().severs() {
+            self.wire.expect_cut(&fault.scope, &self.schedule, &mut self.injector);
         }
         let (id, phase) = self.injector.add(fault);
         self.enter(id, phase);
         id
     }
 
-    /// Makes every timed change that is due. Gives the nodes that have come back from a crash,
-    /// which must be built anew before anything else wakes them.
+    /// Whether a change of a fault is to come that a run must wait for. One that recurs would never
+    /// let it end, so once that has begun it counts only while it keeps something back.
+    pub fn awaits_change(&self) -> bool {
+        self.schedule.changes().any(|(_, rank, id)| {
+            let (fault, has_begun) =
+                (self.injector.fault(id), self.injector.statuses()[id.0].has_begun);
+            let keeps_back = self.blocked() > 0 || fault.impairment == Impairment::Crash;
+            fault.period.is_none() || !has_begun || (rank == Rank::FaultEnds && keeps_back)
+        })
+    }
+
+    /// Makes every timed change that is due.
     pub fn change_faults(&mut self, observer: &mut impl Observer<T>) -> Vec<NodeIndex> {
         let mut restarted = Vec::new();
         while let Some((time, rank, id)) = self.schedule.due_change() {
-            match rank {
-                Rank::FaultEnds => restarted.extend(self.end_fault(id, observer)),
-                _ => self.begin_fault(id, time, observer),
+            if rank == Rank::FaultBegins {
+                self.begin_fault(id, time, observer);
+                continue;
+            }
+            restarted.extend(self.end_fault(id, observer));
+            if let Fault { lasts: Some(lasts), period: Some(period), .. } = *self.injector.fault(id)
+            {
+                self.enter(id, Phase::Scheduled(time - lasts + period));
             }
         }
         restarted
-    }
-
-    #[inline(never)]
-    fn trigger_faults(
-        &mut self,
-        from: NodeIndex,
-        link: Link,
-        payload: &T::Payload,
-        observer: &mut impl Observer<T>,
-    ) -> bool {
-        for id in self.injector.trigger(link, |kind| T::is_kind(payload, kind)) {
-            self.begin_fault(id, self.schedule.now(), observer);
-            // The packet that a crash keeps from being sent is its first hit.
-            self.injector.hit(id, (self.injector.fault(id).impairment == Impairment::Crash).into());
-        }
-        !self.is_down(from)
     }
 
     /// Begins a fault that is scheduled or armed. It lasts from `time`.
     pub fn begin_fault(&mut self, id: FaultId, time: Micros, observer: &mut impl Observer<T>) {
-        let Fault { impairment, scope, lasts, .. } = self.injector.fault(id).clone();
-        self.enter(id, Phase::Active(lasts.map(|lasts| time + lasts)));
-        observer.record(self.schedule.now(), || Record::Fault(id, true));
-        match impairment {
-            Impairment::Cut | Impairment::Partition => {
-                let caught = self.clear_links(&scope);
-                self.injector.hit(id, caught.len() as u64);
-                caught.into_iter().for_each(|it| self.drop_packet(it, impairment.verb(), observer));
-            }
-            Impairment::Hold => {
-                let held = self.endpoints(&scope).into_iter().map(|link| self.queues.held_on(link));
-                self.injector.hit(id, held.map(u64::from).sum());
-            }
-            Impairment::Crash => {
-                for &node in scope.nodes() {
-                    let timers = self.machines[node.index()].crash();
-                    timers.for_each(|handle| unschedule(handle, &mut self.schedule));
-                    observer.crashed(node);
-                }
-            }
-            _ => {}
-        }
+        self.enter(id, Phase::Active(self.injector.fault(id).lasts.map(|lasts| time + lasts)));
+        self.take_effect(id, true, observer);
     }
 
-    /// Ends a fault, or calls off one that has not begun. Gives the nodes that have come back.
+    /// Ends a fault for good, or calls off one that has not begun.
     pub fn end_fault(&mut self, id: FaultId, observer: &mut impl Observer<T>) -> Vec<NodeIndex> {
-        let mut restarted = Vec::new();
-        if !self.enter(id, Phase::Over).is_active() {
-            return restarted;
-        }
-        observer.record(self.schedule.now(), || Record::Fault(id, false));
-        let Fault { impairment, scope, .. } = self.injector.fault(id);
-        match impairment {
-            // What was held is delivered before all else, so it goes to the front, last first.
-            Impairment::Hold => {
-                for link in self.endpoints(scope).into_iter().rev() {
-                    let turns = if self.is_held(link) { 0 } else { self.queues.release(link) };
-                    (0..turns)
-                        .for_each(|_| _ = self.schedule.calendar.push_front(Due::Queued(link)));
-                }
-            }
-            Impairment::Crash => {
-                for &node in scope.nodes() {
-                    let Some(starts_again) = self.machines[node.index()].recover() else {
-                        continue;
-                    };
-                    restarted.push(node);
-                    if starts_again {
-                        self.schedule.calendar.push_front(Due::Start(node));
-                    }
-                }
-            }
-            _ => {}
-        }
-        restarted
+        let was_active = self.enter(id, Phase::Over).is_active();
+        if was_active { self.take_effect(id, false, observer) } else { Vec::new() }
     }
 
     fn enter(&mut self, id: FaultId, phase: Phase) -> Phase {
-        let left = self.injector.enter(id, phase, &self.wiring);
+        let left = self.injector.enter(id, phase, &self.wire.wiring);
         self.schedule.replace_change(left.change(id), phase.change(id));
         left
     }
 
-    /// Takes every packet off the links of a cut, in order of sending.
-    fn clear_links(&mut self, scope: &Scope) -> Vec<Packet<T::Payload>> {
-        let (links, calendar) = (self.endpoints(scope), &mut self.schedule.calendar);
-        let slots = match scope {
-            Scope::All => {
-                calendar.iter().filter_map(|(slot, due)| due.packet().map(|_| slot)).collect()
-            }
-            _ => self.watchlist.take(&links, calendar),
-        };
-        let mut packets = Vec::new();
-        for slot in slots {
-            if let Some(Due::Packet(packet)) = calendar.cancel(slot) {
-                packets.push(packet);
+    fn take_effect(
+        &mut self,
+        id: FaultId,
+        begins: bool,
+        observer: &mut impl Observer<T>,
+    ) -> Vec<NodeIndex> {
+        let Self { schedule, wire, machines, injector, .. } = self;
+        let (fault, now, mut restarted) = (injector.fault(id), schedule.now(), Vec::new());
+        observer.record(now, || Record::Fault(id, begins));
+        for &node in fault.scope.nodes() {
+            match fault.impairment {
+                Impairment::Crash if begins => {
+                    let damage = machines.crash(node, schedule);
+                    damage
+                        .into_iter()
+                        .for_each(|it| observer.record(now, || Record::Damage(node, it)));
+                    observer.crashed(node);
+                }
+                Impairment::Crash => {
+                    restarted.extend(machines.recover(node, schedule).then_some(node))
+                }
+                Impairment::Pause => {
+                    machines.pause(node, begins, schedule);
+                    observer.paused(node, machines.is_paused(node));
+                }
+                _ => machines.set_clock(node, injector.on_node(node), schedule),
             }
         }
-        links.into_iter().for_each(|link| self.queues.drain(link, &mut packets));
-        packets.iter().for_each(|packet| self.links.clear(self.wiring.link_into(packet.to)));
-        packets.sort_unstable_by_key(|packet| packet.number);
-        packets
-    }
-
-    /// Where the links of a scope arrive. Of all links, only those with a queue are worth listing.
-    fn endpoints(&self, scope: &Scope) -> Vec<Endpoint> {
-        let mut links: Vec<_> = match scope {
-            Scope::All => self.queues.busy().map(|link| self.wiring.link_into(link)).collect(),
-            _ => scope.links(&self.wiring),
+        let hits = match fault.impairment {
+            Impairment::Cut | Impairment::Partition => {
+                wire.routes.tell(now, || fault.scope.links(&wire.wiring), begins);
+                if begins { wire.sever(fault, schedule, observer) } else { 0 }
+            }
+            Impairment::Hold if begins => wire.held_in(&fault.scope),
+            Impairment::Hold => {
+                wire.release(&fault.scope, schedule, injector);
+                0
+            }
+            _ => 0,
         };
-        if *scope == Scope::All {
-            links.sort_unstable();
-        }
-        links.into_iter().map(|link| self.wiring.endpoint(link)).collect()
-    }
-}
-
-/// Takes a timer out of the schedule, unless it has left and its slot has gone to another item.
-fn unschedule<T: Types>((slot, setting): (Slot, u64), schedule: &mut Schedule<Due<T>>) {
-    if matches!(schedule.calendar.get(slot), Some(&Due::Timer(_, its, _)) if its == setting) {
-        schedule.calendar.cancel(slot);
+        injector.hit(id, hits);
+        restarted
     }
 }

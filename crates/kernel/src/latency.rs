@@ -60,6 +60,15 @@ pub struct Latencies {
 }
 
 impl Latencies {
+    /// What routes take a link's latency to be.
+    pub(crate) fn mean(&self, link: Link) -> Micros {
+        self.own.as_ref().and_then(|own| own[link.index()]).unwrap_or(match self.model {
+            Distribution::Uniform(least, most) => least.midpoint(most),
+            Distribution::Exponential(mean) => mean,
+            Distribution::Pareto(least) => 2 * least,
+        })
+    }
+
     /// The latency of the packet at this place of the stream.
     #[inline(always)]
     pub fn draw(&self, link: Link, place: u64) -> Micros {

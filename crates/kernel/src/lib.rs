@@ -1,10 +1,13 @@
 //! The rules of an emulated network, with no I/O, no runtime and no particular kind of node.
 //!
 //! Read [`kernel::Kernel`] first. It puts together parts that each own their state: the
-//! [`schedule`], the links with their [`queue`]s, the [`machine`]s and the [`fault`]s. Whoever
+//! [`schedule`], the [`wire`], the [`machines`] and the [`fault`]s. Whoever
 //! drives it takes what is due, hands that to a node, and tells it what the node did.
 
+pub mod bandwidth;
 mod calendar;
+mod clock;
+pub mod disk;
 pub mod draw;
 pub mod event;
 pub mod fault;
@@ -12,9 +15,12 @@ pub mod kernel;
 pub mod latency;
 mod link;
 pub mod machine;
+pub mod machines;
 pub mod prefetch;
 pub mod queue;
+mod routes;
 pub mod schedule;
 pub mod time;
 mod watchlist;
+pub mod wire;
 pub mod wiring;

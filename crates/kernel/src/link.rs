@@ -17,7 +17,7 @@ pub(crate) struct LinkState {
 }
 
 pub(crate) struct Links {
-    latencies: Latencies,
+    pub(crate) latencies: Latencies,
     pub(crate) states: Vec<LinkState>,
 }
 

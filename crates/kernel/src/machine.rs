@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use derive_where::derive_where;
 use foldhash::fast::FixedState;
 
-/// Whether a node is up, and its running timers, each with a handle `H` for whoever schedules them.
+/// Whether a node is up, paused or down, and its running timers, each with a handle `H` for whoever schedules them.
 ///
 /// It is a plain value, so that a search can keep it in its states and follow the same rules as a
 /// run.
@@ -15,8 +15,9 @@ use foldhash::fast::FixedState;
 #[derive_where(PartialEq, Eq; T: Eq + Hash, H)]
 pub struct Machine<T, H> {
     timers: HashMap<T, H, FixedState>,
-    /// How many crashes are in force.
+    /// How many crashes are in force, and how many pauses.
     crashes: u32,
+    pub(crate) pauses: u32,
     was_started: bool,
 }
 
@@ -25,6 +26,11 @@ impl<T: Eq + Hash, H> Machine<T, H> {
     #[inline]
     pub fn is_down(&self) -> bool {
         self.crashes > 0
+    }
+
+    /// Whether what reaches it must wait.
+    pub fn is_paused(&self) -> bool {
+        self.pauses > 0 && !self.is_down()
     }
 
     /// Whether its start has come, even if it was down at the time.
@@ -58,6 +64,10 @@ impl<T: Eq + Hash, H> Machine<T, H> {
     /// Stops a timer, because it has run out or is cancelled, and gives its handle.
     pub fn stop_timer(&mut self, timer: &T) -> Option<H> {
         self.timers.remove(timer)
+    }
+
+    pub(crate) fn handles(&mut self) -> impl Iterator<Item = &mut H> {
+        self.timers.values_mut()
     }
 
     /// The running timers, in no useful order.

@@ -33,22 +33,22 @@ impl Prefetcher {
         if calendar.len() + nodes.len() < CROWD || calendar.len() < 8 * FEWEST_ITEMS {
             return None;
         }
-        let sent =
-            kernel.counts.sent - std::mem::replace(&mut self.sent_before, kernel.counts.sent);
+        let sent = kernel.wire.counts.sent
+            - std::mem::replace(&mut self.sent_before, kernel.wire.counts.sent);
         let do_most_send = 2 * sent > self.slots.len() as u64;
         self.preview(calendar);
         let items = self.slots.iter().flat_map(|&slot| &calendar.items[slot as usize]);
         for node in items.clone().map(|item| item.node().index()) {
             fetch(nodes, node);
             fetch(&kernel.depths, node);
-            fetch(&kernel.wiring.first_links, node);
+            fetch(&kernel.wire.wiring.first_links, node);
         }
         for item in items.filter(|_| do_most_send) {
-            let links = kernel.wiring.range(item.node());
+            let links = kernel.wire.wiring.range(item.node());
             let links = links.start..links.end.min(links.start + MOST_LINKS_OF_A_NODE);
             for link in links.clone().step_by(LINKS_IN_A_LINE).chain(links.last()) {
-                fetch(&kernel.links.states, link as usize);
-                fetch(&kernel.wiring.endpoints, link as usize);
+                fetch(&kernel.wire.links.states, link as usize);
+                fetch(&kernel.wire.wiring.endpoints, link as usize);
                 fetch(&kernel.injector.by_link.places, link as usize);
             }
         }

@@ -96,6 +96,10 @@ impl<E> Schedule<E> {
         self.changes.first().map(|&(time, ..)| time)
     }
 
+    pub(crate) fn changes(&self) -> impl Iterator<Item = Change> {
+        self.changes.iter().copied()
+    }
+
     pub(crate) fn due_change(&self) -> Option<Change> {
         self.changes.first().copied().filter(|&(time, ..)| time <= self.now)
     }

@@ -46,8 +46,10 @@ impl Watchlist {
     }
 
     /// The slots of the packets on the links of a cut that begins now. One may be given twice.
+    /// The links stay watched if the cut `recurs`.
     pub(crate) fn take<T: Types>(
         &mut self,
+        recurs: bool,
         links: &[Endpoint],
         calendar: &Calendar<Due<T>>,
     ) -> Vec<Slot> {
@@ -55,7 +57,7 @@ impl Watchlist {
         for &link in links {
             let watch = self.0.get_mut(&link).expect("a cut is watched until it begins");
             found.extend(watch.slots.drain(..).filter(|&slot| is_on(link, slot, calendar)));
-            watch.cuts_to_come -= 1;
+            watch.cuts_to_come -= u32::from(!recurs);
             if watch.cuts_to_come == 0 {
                 self.0.remove(&link);
             }

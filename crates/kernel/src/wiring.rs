@@ -29,6 +29,22 @@ pub struct Endpoint {
     pub port: u32,
 }
 
+impl Endpoint {
+    const FAR: u32 = 1 << 31;
+
+    /// Where a packet arrives that did not come over one link of its own: it was routed, or a node
+    /// sent it to itself.
+    pub(crate) fn far(from: NodeIndex, node: NodeIndex) -> Self {
+        Self { node, port: Self::FAR | from.0 }
+    }
+
+    /// The sender of such a packet.
+    #[inline(always)]
+    pub fn far_sender(self) -> Option<NodeIndex> {
+        self.port.checked_sub(Self::FAR).map(NodeIndex)
+    }
+}
+
 /// A graph with numbered ports. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Wiring {
@@ -96,8 +112,8 @@ impl Wiring {
     }
 
     /// The node that sends what arrives here.
-    pub fn neighbour(&self, Endpoint { node, port }: Endpoint) -> NodeIndex {
-        self.endpoint(self.link_at(node, port)).node
+    pub fn sender(&self, to: Endpoint) -> NodeIndex {
+        to.far_sender().unwrap_or_else(|| self.endpoint(self.link_at(to.node, to.port)).node)
     }
 
     /// Where a link arrives.

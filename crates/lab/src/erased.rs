@@ -66,7 +66,7 @@ erased!(AnyRun = Run {
     fn setup(&self) -> &Setup { self.setup() }
     /// The run's scenario, with all that chaos drew written out.
     fn scenario(&self) -> Scenario { self.plan().scenario_of(self.setup()) }
-    fn bounds(&self) -> Option<Bounds> { self.plan().bounds(self.setup()) }
+    fn bounds(&self) -> Option<Bounds> { self.bounds() }
     fn checker(&self) -> &Checker { self.checker() }
     fn failures(&self) -> (Vec<&str>, Option<&str>) { self.failures() }
     fn has_hit(&self, fault: usize) -> bool { self.fault(FaultId(fault)).is_some_and(|it| it.hit > 0) }

@@ -15,9 +15,12 @@ fn expression(scenario: &Scenario) -> String {
     fn parsed(method: &str, lines: impl IntoIterator<Item = impl ToString>) -> String {
         lines.into_iter().map(|line| format!("{method}({:?})?", line.to_string())).collect()
     }
-    let until = |time: std::time::Duration| match time.subsec_micros() % 1000 {
-        0 => format!(".until(Duration::from_millis({}))", time.as_millis()),
-        _ => format!(".until(Duration::from_micros({}))", time.as_micros()),
+    let timed = |method: &str, time: Option<std::time::Duration>| match time {
+        None => String::new(),
+        Some(it) if it.subsec_micros() % 1000 == 0 => {
+            format!("{method}(Duration::from_millis({}))", it.as_millis())
+        }
+        Some(it) => format!("{method}(Duration::from_micros({}))", it.as_micros()),
     };
     [
         parsed("Scenario::on", &scenario.topology),
@@ -25,11 +28,14 @@ fn expression(scenario: &Scenario) -> String {
         scenario.table.columns.iter().map(|[a, b]| format!(".columns({a:?}, {b:?})")).collect(),
         format!(".seed({})", scenario.seed),
         parsed(".latency", scenario.latency),
+        parsed(".bandwidth", scenario.bandwidth),
+        scenario.queue.map(|bytes| format!(".queue({bytes})")).unwrap_or_default(),
+        timed(".reroute", scenario.reroute),
         parsed(".start", &scenario.start),
         parsed(".fault", &scenario.faults),
         parsed(".input", &scenario.inputs),
         scenario.settings.iter().map(|(key, value)| format!(".set({key:?}, {value:?})")).collect(),
-        scenario.until.map(until).unwrap_or_default(),
+        timed(".until", scenario.until),
         scenario.max_events.map(|events| format!(".max_events({events})")).unwrap_or_default(),
     ]
     .concat()

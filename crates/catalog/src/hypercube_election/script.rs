@@ -91,7 +91,7 @@ fn fail(
     stage: &mut Stage<'_, HypercubeElection>,
 ) {
     if terms.ex_leader == ExLeader::Silent {
-        let crash = What::Crash(stage.network.name(leader).into_owned());
+        let crash = What::Crash(stage.network.name(leader).into_owned().into());
         stage.after(delay, Action::Fault(crash, None));
     }
 }

@@ -12,10 +12,12 @@ use crate::simulation::{Simulation, Stop};
 const SLICE: u64 = 1 << 16;
 
 pub(super) async fn run<P: Protocol>(simulation: &mut Simulation<P>, cx: &mut Context<P>) -> Stop {
+    cx.surroundings().directory = Some(simulation.setup.network.directory());
     poll_fn(|task| {
         let polled = simulation.guarded(|simulation| run_slice(simulation, cx));
-        // What a handler asked for before it panicked must not reach the next run.
+        // What a handler had when it panicked must not reach the next run.
         cx.drain();
+        cx.surroundings().files = None;
         if polled == Some(Poll::Pending) {
             task.waker().wake_by_ref();
         }

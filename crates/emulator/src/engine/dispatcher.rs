@@ -11,7 +11,7 @@ use std::time::Instant;
 use derive_where::derive_where;
 use hustings_kernel::event::Due;
 use hustings_kernel::time::Micros;
-use hustings_protocol::{Context, Event, NodeId, Protocol};
+use hustings_protocol::{Context, Event, Protocol};
 use hustings_topology::NodeIndex;
 use tracing::Span;
 
@@ -79,6 +79,10 @@ impl<P: Protocol> Dispatcher<P> {
         // a host, which must hear of events in order, and whose handlers only pass them on.
         let takes_turns = self.origin.is_none() || simulation.observers.host.is_some();
         self.most_busy = if takes_turns { 1 } else { MOST_BUSY };
+        let directory = simulation.setup.network.directory();
+        self.contexts
+            .iter_mut()
+            .for_each(|cx| cx.surroundings().directory = Some(directory.clone()));
         (self.simulation, self.stop) = (Some(simulation), None);
         self.dispatch();
         (had as u32..count as u32).map(NodeIndex)
@@ -133,7 +137,7 @@ impl<P: Protocol> Dispatcher<P> {
             match simulation.pop() {
                 Some(Due::Packet(packet)) => {
                     let link = packet.to;
-                    simulation.kernel.queues.push(link, packet);
+                    simulation.kernel.wire.queues.push(link, packet);
                     self.post(link.node, Some(Due::Queued(link)));
                 }
                 Some(due) => self.post(due.node(), Some(due)),
@@ -209,8 +213,10 @@ impl<P: Protocol> Dispatcher<P> {
             match poll_event(simulation, me, node, turn, task) {
                 Ok(Some(event)) => {
                     let span = simulation.observers.span(me, &simulation.setup);
-                    let cx =
-                        self.contexts.pop().unwrap_or_else(|| Box::new(Context::new(NodeId(0), 0)));
+                    let simulation = self.simulation.as_ref().expect("the run has not stopped");
+                    let new = || Box::new(simulation.setup.network.context(me));
+                    let mut cx = self.contexts.pop().unwrap_or_else(new);
+                    simulation.set_clocks(me, &mut cx);
                     return Poll::Ready(Some(Turn { event, cx, span }));
                 }
                 Ok(None) => self.next_turn(),
@@ -234,8 +240,13 @@ impl<P: Protocol> Dispatcher<P> {
         if let Some(simulation) = self.running().filter(|it| it.control.halted().is_none()) {
             simulation.control.acting = Some(me);
             match handled {
+                // On the real clock, another node's send may have triggered a crash of both.
+                Ok(()) if simulation.kernel.is_down(me) => {}
                 Ok(()) => _ = simulation.guarded(|simulation| simulation.apply(me, &mut cx)),
-                Err(panic) => simulation.fail_by_panic(&panic),
+                Err(panic) => {
+                    cx.surroundings().files = None;
+                    simulation.fail_by_panic(&panic);
+                }
             }
         }
         cx.drain();
@@ -283,7 +294,7 @@ fn poll_event<P: Protocol>(
         },
         other => Ok(kernel.admit(other, &mut observers.of(setup))),
     });
-    Ok(admitted.transpose()?.flatten().map(|wakeup| simulation.event(wakeup)))
+    Ok(admitted.transpose()?.flatten().map(|wakeup| simulation.event(me, wakeup)))
 }
 
 impl<P: Protocol> Inbox<P> {

@@ -43,8 +43,7 @@ impl<P: Protocol> HostHandle<P> {
                 // A fault that is due begins first.
                 dispatcher.dispatch();
                 let Some(simulation) = dispatcher.running() else { return };
-                let mut cx = Context::new(self.network.id(node), self.network.degree(node));
-                act.take().into_iter().for_each(|act| simulation.act(node, &mut cx, act));
+                act.take().into_iter().for_each(|act| simulation.act(node, act));
                 dispatcher.dispatch();
             });
             if act.is_some() {

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 use std::sync::Arc;
+use std::time::Duration;
 
 use derive_where::derive_where;
 use hustings_protocol::Protocol;
@@ -9,9 +10,10 @@ use hustings_topology::NodeIndex;
 
 use super::memory::Memory;
 use super::model::Conformance;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Unsearchable};
 use super::{Experiment, OfOutcome};
 use crate::network::Network;
+use crate::observe::{Journal, Stamped};
 
 /// `Ok` if a check holds, or else why not, naming nodes and values.
 pub type Verdict = Result<(), String>;
@@ -28,12 +30,28 @@ pub struct Observed<'a, P: Protocol> {
     pub output: &'a P::Output,
     /// How many inputs all nodes together have handled so far.
     pub inputs: u64,
+    #[derive_where(skip)]
+    pub(crate) run: Option<(Duration, &'a Journal<P>)>,
 }
 
 impl<'a, P: Protocol> Observed<'a, P> {
     /// An output of a node, after this many inputs.
     pub fn new(network: &'a Network, node: NodeIndex, output: &'a P::Output, inputs: u64) -> Self {
-        Self { network, node, output, inputs }
+        Self { network, node, output, inputs, run: None }
+    }
+
+    /// The true time of the output, since the start of the run.
+    pub fn time(&self) -> Duration {
+        self.run().0
+    }
+
+    /// See [`Outcome::handled_inputs`].
+    pub fn handled_inputs(&self) -> &'a [Stamped<P::Input>] {
+        self.run().1.inputs()
+    }
+
+    fn run(&self) -> (Duration, &'a Journal<P>) {
+        self.run.unwrap_or_else(|| Unsearchable::THE_PAST.raise())
     }
 
     /// The name of the node that gave the output.
@@ -88,6 +106,7 @@ pub struct Checks<P: Protocol> {
     always: Vec<(usize, Memory, Watch<P>)>,
     finally: Vec<(usize, OfOutcome<P, Verdict>)>,
     tests: Vec<OfOutcome<P, bool>>,
+    excuses: Vec<(String, OfOutcome<P, Option<String>>)>,
 }
 
 /// What the `always` checks of one run remember.
@@ -114,14 +133,22 @@ impl<P: Protocol> Checks<P> {
         })
     }
 
-    /// The verdict of each `finally` check that the faults do not excuse.
+    /// The verdict of the check at this place, if it is a `finally` check that the faults do not
+    /// excuse.
     pub fn judge_end(
         &self,
+        at: usize,
         outcome: &Outcome<'_, P>,
         faults: &Conformance,
-    ) -> impl Iterator<Item = (usize, Verdict)> {
-        let asked = self.finally.iter().filter(|(at, _)| self.judged[*at].excuse(faults).is_none());
-        asked.map(|(at, test)| (*at, test(outcome)))
+    ) -> Option<Verdict> {
+        let (_, test) = self.finally.iter().find(|(place, _)| *place == at)?;
+        self.judged[at].excuse(faults).is_none().then(|| test(outcome))
+    }
+
+    /// Why the failure of the `finally` check at this place says nothing, if it does not.
+    pub(crate) fn excuse(&self, at: usize, outcome: &Outcome<'_, P>) -> Option<String> {
+        let mut own = self.excuses.iter().filter(|(name, _)| *name == self.judged[at].name);
+        own.find_map(|(_, excuse)| excuse(outcome))
     }
 
     /// For each `sometimes` check, whether an outcome meets it.
@@ -163,6 +190,17 @@ impl<P: Protocol> Experiment<P> {
         check: impl Fn(&Outcome<'_, P>) -> Verdict + Send + Sync + 'static,
     ) -> Self {
         self.add_finally(name, CheckKind::AtEnd, Arc::new(check))
+    }
+
+    /// Lets a run in which this `finally` check fails report it as not judged instead, if `excuse`
+    /// gives a reason. An excuse that holds whatever happens belongs in the [`Model`](crate::Model).
+    pub fn excused_if(
+        self,
+        check: &str,
+        excuse: impl Fn(&Outcome<'_, P>) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        let excuse: (_, OfOutcome<P, _>) = (check.to_owned(), Arc::new(excuse));
+        self.amend(move |this| this.checks.excuses.push(excuse.clone()))
     }
 
     /// Adds a check that at least one run of a sweep should meet: proof that a rare path

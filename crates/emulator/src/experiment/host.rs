@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use hustings_kernel::fault::Verb;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
 
 use super::Experiment;
 use crate::engine::{Engine, HostHandle};
-use crate::error::Result;
+use crate::error::{Result, refuse};
+use crate::fault::Fault;
 use crate::network::Network;
 
 /// Keeps whatever stands behind the nodes of one run, such as a process for each.
@@ -22,6 +24,9 @@ pub trait Host<P>: Send {
 
     /// The node crashes now. Nothing from its present life may act after this.
     fn kill(&mut self, node: NodeIndex);
+
+    /// The node is paused from now on, or no longer. Its events wait whatever the host does.
+    fn pause(&mut self, _node: NodeIndex, _is_paused: bool) {}
 
     /// Ends when the clock may start, or when the run has been failed.
     fn ready(&self) -> BoxFuture<'static, ()>;
@@ -48,6 +53,18 @@ impl<P: Protocol> Experiment<P> {
     /// Whether its nodes are [`hosted`](Self::hosted).
     pub fn is_hosted(&self) -> bool {
         self.host.is_some()
+    }
+
+    pub(crate) fn can_suffer(&self, fault: &Fault) -> Result<()> {
+        if let verb @ (Verb::Skew | Verb::Drift) = fault.what.verb()
+            && self.is_hosted()
+        {
+            let verb = verb.as_str();
+            refuse!(
+                "fault `{fault}`: `{verb}` cannot apply to outside programs, which read the machine's own clocks"
+            );
+        }
+        Ok(())
     }
 
     /// The engine that it runs on unless told otherwise.

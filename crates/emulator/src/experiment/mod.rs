@@ -16,12 +16,12 @@ pub use checks::{CheckInfo, CheckKind, CheckMemory, Checks, Observed, Verdict};
 use derive_where::derive_where;
 pub use host::Host;
 use host::OpenHost;
-use hustings_protocol::{NodeId, Protocol};
+use hustings_protocol::{Files, NodeId, Protocol};
 use hustings_topology::NodeIndex;
 pub use identity::{Compare, Identity};
 pub(crate) use model::Span;
 pub use model::{Allowance, Conformance, Model};
-pub use outcome::{FinalState, Outcome};
+pub use outcome::{FinalState, Outcome, Unsearchable};
 pub use script::{Action, Cue, Script, Stage};
 pub use settings::{Setting, Settings};
 
@@ -100,6 +100,8 @@ pub struct Site<'a> {
     pub id: NodeId,
     /// How many ports the node has.
     pub degree: u32,
+    /// What its disk holds: nothing at first, and after a crash what has outlived that.
+    pub disk: &'a Files,
 }
 
 /// The most that a run may cost. `None` is no claim.
@@ -217,6 +219,12 @@ impl<P: Protocol> Experiment<P> {
     /// Builds a node as a run would.
     #[inline]
     pub fn build_node(&self, network: &Network, node: NodeIndex) -> P {
-        (self.build)(Site { network, node, id: network.id(node), degree: network.degree(node) })
+        self.rebuild_node(network, node, Files::EMPTY)
+    }
+
+    #[inline]
+    pub(crate) fn rebuild_node(&self, network: &Network, node: NodeIndex, disk: &Files) -> P {
+        let (id, degree) = (network.id(node), network.degree(node));
+        (self.build)(Site { network, node, id, degree, disk })
     }
 }

@@ -109,7 +109,7 @@ impl Allowance {
         }
     }
 
-    /// Only those that end.
+    /// Only those that end, and do not recur.
     pub fn temporary(self) -> Self {
         Self { span: Span::Temporary, ..self }
     }
@@ -129,12 +129,12 @@ impl Allowance {
         Self { both_ways: true, ..self }
     }
 
-    /// On at most this many different links and crashed nodes together, over the whole run.
+    /// On at most this many different links and nodes together, over the whole run.
     pub fn at_most(self, places: usize) -> Self {
         Self { at_most: Some(places), ..self }
     }
 
-    /// Crashes of these nodes only.
+    /// Crashes, pauses, skews and drifts of these nodes only.
     pub fn on_nodes(self, nodes: impl IntoIterator<Item = NodeIndex>) -> Self {
         Self { nodes: Some(nodes.into_iter().collect()), ..self }
     }
@@ -156,15 +156,16 @@ impl Allowance {
 
     fn describes(&self, placed: &Placed) -> bool {
         let Placed { begins_late, ends, .. } = *placed;
+        let stays = !ends && placed.fault.every.is_none();
         let is_timed_so = match self.span {
             Span::Any => true,
             Span::Temporary => ends,
-            Span::ForGood => !ends,
-            Span::Constant => !begins_late && !ends,
+            Span::ForGood => stays,
+            Span::Constant => !begins_late && stays,
         };
         let is_placed_so = match (&placed.scope, &self.nodes) {
             (Scope::OneWay(_), _) => !self.both_ways,
-            (Scope::Node(node), Some(nodes)) => nodes.contains(node),
+            (Scope::Nodes(nodes), Some(allowed)) => nodes.iter().all(|it| allowed.contains(it)),
             _ => true,
         };
         let is_as_good_as_cut =

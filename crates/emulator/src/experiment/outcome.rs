@@ -1,11 +1,30 @@
 //! The end of a run, as checks and results see it.
 
+use std::time::Duration;
+
 use derive_where::derive_where;
 use hustings_kernel::wiring::Link;
-use hustings_protocol::Protocol;
+use hustings_protocol::{Files, Protocol};
 use hustings_topology::NodeIndex;
 
 use crate::network::Network;
+use crate::observe::Stamped;
+
+/// What unwinds through user code that asks a search for what only a run has, with the cause.
+#[derive(Clone, Copy, Debug)]
+pub struct Unsearchable(pub &'static str);
+
+impl Unsearchable {
+    pub(super) const THE_PAST: Self = Self(
+        "a check asks for the time, a disk, or all inputs or outputs, and the runs that meet in \
+         one state differ in those",
+    );
+
+    /// Leaves the user's code.
+    pub fn raise(self) -> ! {
+        std::panic::resume_unwind(Box::new(self))
+    }
+}
 
 /// What an [`Outcome`] is made from. A run has one, and so has each last state of `explore`.
 pub trait FinalState<P: Protocol> {
@@ -31,6 +50,26 @@ pub trait FinalState<P: Protocol> {
     fn sent(&self) -> Option<u64>;
     /// See [`Outcome::is_marked`].
     fn is_marked(&self, path: &str) -> bool;
+    /// See [`Outcome::had_hits`].
+    fn had_hits(&self) -> bool {
+        Unsearchable::THE_PAST.raise()
+    }
+    /// See [`Outcome::now`].
+    fn now(&self) -> Duration {
+        Unsearchable::THE_PAST.raise()
+    }
+    /// See [`Outcome::outputs`].
+    fn outputs(&self) -> &[Stamped<P::Output>] {
+        Unsearchable::THE_PAST.raise()
+    }
+    /// See [`Outcome::handled_inputs`].
+    fn handled_inputs(&self) -> &[Stamped<P::Input>] {
+        Unsearchable::THE_PAST.raise()
+    }
+    /// See [`Outcome::disk`].
+    fn disk(&self, _node: NodeIndex) -> &Files {
+        Unsearchable::THE_PAST.raise()
+    }
 }
 
 /// The nodes and links at the end of a run.
@@ -71,6 +110,32 @@ impl<'a, P: Protocol> Outcome<'a, P> {
         self.0.last_output(node)
     }
 
+    /// The time since the start of the run.
+    pub fn now(&self) -> Duration {
+        self.0.now()
+    }
+
+    /// Every output in order, also those from before a crash.
+    ///
+    /// # Panics
+    ///
+    /// If there were more than a million, and four more for each node. Watch so many with an
+    /// `always` check.
+    pub fn outputs(&self) -> &'a [Stamped<P::Output>] {
+        self.0.outputs()
+    }
+
+    /// Every input that a node has handled, in order. It has the same limit as
+    /// [`outputs`](Self::outputs).
+    pub fn handled_inputs(&self) -> &'a [Stamped<P::Input>] {
+        self.0.handled_inputs()
+    }
+
+    /// What a node's disk is sure to hold, were it to crash now.
+    pub fn disk(&self, node: NodeIndex) -> &'a Files {
+        self.0.disk(node)
+    }
+
     /// Whether a node's start has come.
     pub fn was_started(&self, node: NodeIndex) -> bool {
         self.0.was_started(node)
@@ -94,6 +159,11 @@ impl<'a, P: Protocol> Outcome<'a, P> {
     /// Whether any fault has begun.
     pub fn had_faults(&self) -> bool {
         self.0.had_faults()
+    }
+
+    /// Whether any fault has touched a message or an input.
+    pub fn had_hits(&self) -> bool {
+        self.0.had_hits()
     }
 
     /// How many messages were sent. `explore` cannot say: many runs end in each of its states.

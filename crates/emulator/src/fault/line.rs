@@ -2,13 +2,18 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
-use super::{Begins, Fault, Links, Verb, What};
+use hustings_kernel::time::micros;
+
+use super::{Begins, Delay, Fault, Links, Nodes, Verb, What};
 use crate::error::{Error, Result, refuse};
 use crate::syntax::{Words, one_line, quoted};
 use crate::time::{parse_duration, show_duration};
 
 one_line!(Fault);
+
+const CLAUSES: [&str; 7] = ["at", "on", "after", "before", "for", "every", "draw"];
 
 impl FromStr for Fault {
     type Err = Error;
@@ -21,14 +26,34 @@ impl FromStr for Fault {
 impl Fault {
     /// Refuses the values that the types allow and the language does not.
     pub(super) fn validate(&self) -> Result<()> {
-        match (&self.what, &self.begins) {
-            (What::Lose(percent, _) | What::Duplicate(percent, _), _)
-                if !(0.0..=100.0).contains(percent) =>
+        match self.what {
+            What::Lose(percent, _)
+            | What::Duplicate(percent, _)
+            | What::Delay(Delay { percent, .. }, _)
+                if !(0.0..=100.0).contains(&percent) =>
             {
                 refuse!("a chance is from 0% to 100%, not {percent}%")
             }
-            (What::Partition(nodes), _) if nodes.is_empty() => refuse!("a partition needs a node"),
-            (_, Begins::On { nth: 0, .. }) => refuse!("messages are counted from #1"),
+            What::Delay(by, _) if by.least > by.most => refuse!("a range goes from low to high"),
+            What::Drift(percent, _) if !(percent > -100.0 && percent <= 1e6) => {
+                refuse!("a drift is above -100% and at most +1000000%, not {percent}%")
+            }
+            What::Partition(ref sides) if sides.is_empty() || sides.iter().any(Vec::is_empty) => {
+                refuse!("each side of a partition needs a node")
+            }
+            _ => {}
+        }
+        match (&self.begins, self.lasts, self.every) {
+            (Begins::On { nth: 0, .. } | Begins::After { nth: 0, .. }, ..) => {
+                refuse!("messages are counted from #1")
+            }
+            (Begins::AtOnce | Begins::At(_), ..) if self.before.is_some() => {
+                refuse!("`before` goes with `on` or `after`")
+            }
+            (_, None, Some(_)) => refuse!("`every` needs a `for`"),
+            (_, Some(lasts), Some(period)) if lasts > period => {
+                refuse!("it must end before it begins again: `for` is longer than `every`")
+            }
             _ => Ok(()),
         }
     }
@@ -38,15 +63,25 @@ fn fault(mut words: Words<'_>) -> Result<Fault> {
     let mut fault = Fault::from(what(&mut words)?);
     while !words.rest().is_empty() {
         let (place, has_beginning) = (words.place(), fault.begins != Begins::AtOnce);
-        match words.word().to_ascii_lowercase().as_str() {
-            "at" | "on" if has_beginning => refuse!("give one `at` or one `on`, not more"),
+        let clause = words.word().to_ascii_lowercase();
+        let mut once = |time: &mut Option<_>| match time.replace(parse_duration(words.word())?) {
+            Some(_) => refuse!("give `{clause}` once"),
+            None => Ok(()),
+        };
+        match clause.as_str() {
+            "at" | "on" | "after" if has_beginning => {
+                refuse!("give one `at` or one `on` or one `after`, not more")
+            }
+            "for" => once(&mut fault.lasts)?,
+            "every" => once(&mut fault.every)?,
+            "before" => once(&mut fault.before)?,
             "at" => fault.begins = Begins::At(parse_duration(words.word())?),
-            "on" => fault.begins = trigger(&mut words)?,
-            "for" if fault.lasts.is_some() => refuse!("give `for` once"),
-            "for" => fault.lasts = Some(parse_duration(words.word())?),
+            "on" => fault = trigger(&mut words).map(|(kind, nth)| fault.on(kind, nth))?,
+            "after" => fault = trigger(&mut words).map(|(kind, nth)| fault.after(kind, nth))?,
             "draw" => fault.draw = Some(number(words.word())?),
             _ => refuse!(
-                "expected `at`, `on` or `for` {place}; a name with spaces goes in double quotes"
+                "expected `at`, `on`, `after`, `for` or `every` {place}; \
+                 a name with spaces goes in double quotes"
             ),
         }
     }
@@ -65,17 +100,67 @@ fn what(words: &mut Words<'_>) -> Result<What> {
         Verb::Hold => What::Hold(links(words)?),
         Verb::Lose => What::Lose(percent(words)?, links(words)?),
         Verb::Duplicate => What::Duplicate(percent(words)?, links(words)?),
-        Verb::Delay => What::Delay(parse_duration(words.word())?, links(words)?),
+        Verb::Delay => What::Delay(delay(words)?, links(words)?),
+        Verb::Throttle => What::Throttle(words.word().parse()?, links(words)?),
         Verb::Reorder => What::Reorder(links(words)?),
-        Verb::Crash => What::Crash(words.name()?),
-        Verb::Partition => {
-            let mut nodes = vec![words.name()?];
-            while words.symbol(",") {
-                nodes.push(words.name()?);
-            }
-            What::Partition(nodes)
-        }
+        Verb::Partition => What::Partition(sides(words)?),
+        Verb::Crash => What::Crash(nodes(words)?),
+        Verb::Pause => What::Pause(nodes(words)?),
+        Verb::Skew => What::Skew(skew(words.word())?, nodes(words)?),
+        Verb::Drift => What::Drift(percent(words)?, nodes(words)?),
     })
+}
+
+fn delay(words: &mut Words<'_>) -> Result<Delay> {
+    let range = words.word();
+    let (least, most) = range.split_once("..").unwrap_or((range, range));
+    let mut ahead = *words;
+    let chance = percent(&mut ahead).ok().filter(|_| !ahead.symbol("--") && !ahead.symbol("->"));
+    if chance.is_some() {
+        *words = ahead;
+    }
+    let (least, most) = (parse_duration(least)?, parse_duration(most)?);
+    Ok(Delay { least, most, percent: chance.unwrap_or(100.0) })
+}
+
+fn skew(word: &str) -> Result<i64> {
+    let by = micros(parse_duration(word.strip_prefix(['+', '-']).unwrap_or(word))?) as i64;
+    Ok(if word.starts_with('-') { -by } else { by })
+}
+
+/// A `|` within a word may be part of a name, which only the topology can tell.
+fn sides(words: &mut Words<'_>) -> Result<Vec<Vec<String>>> {
+    let (mut sides, mut side) = (Vec::new(), Vec::new());
+    loop {
+        let is_bare = !words.rest().starts_with('"');
+        side.push(words.name()?);
+        if words.symbol(",") {
+            continue;
+        }
+        let is_over = words.rest().is_empty() || CLAUSES.iter().any(|it| { *words }.keyword(it));
+        let bar = side
+            .last_mut()
+            .filter(|name| is_bare && !is_over && name.ends_with('|'))
+            .map(String::pop);
+        sides.push(std::mem::take(&mut side));
+        if bar.is_none() && !words.symbol("|") {
+            return Ok(sides);
+        }
+    }
+}
+
+fn nodes(words: &mut Words<'_>) -> Result<Nodes> {
+    let mut ahead = *words;
+    if words.keyword("all") {
+        Ok(Nodes::All)
+    } else if ahead.keyword("random")
+        && !CLAUSES.iter().chain(&[""]).any(|it| { ahead }.keyword(it))
+    {
+        *words = ahead;
+        Ok(Nodes::Random(number(words.word())?))
+    } else {
+        Ok(Nodes::One(words.name()?))
+    }
 }
 
 fn links(words: &mut Words<'_>) -> Result<Links> {
@@ -106,18 +191,18 @@ fn percent(words: &mut Words<'_>) -> Result<f64> {
     let digits = word.strip_suffix('%').or_else(|| words.symbol("%").then_some(word));
     match digits.map(str::parse) {
         Some(Ok(percent)) => Ok(percent),
-        _ => refuse!("`{word}` is not a chance: write a percentage, as in 30%"),
+        _ => refuse!("`{word}` is not a share: write a percentage, as in 30%"),
     }
 }
 
-fn trigger(words: &mut Words<'_>) -> Result<Begins> {
+fn trigger(words: &mut Words<'_>) -> Result<(String, u64)> {
     let is_quoted = words.rest().starts_with('"');
     let kind = words.name()?;
     Ok(match kind.split_once('#') {
         Some(("", _)) if !is_quoted => refuse!("expected a kind before `{kind}`"),
-        Some((kind, nth)) if !is_quoted => Begins::On { kind: kind.to_owned(), nth: number(nth)? },
-        _ if words.symbol("#") => Begins::On { kind, nth: number(words.word())? },
-        _ => Begins::On { kind, nth: 1 },
+        Some((kind, nth)) if !is_quoted => (kind.to_owned(), number(nth)?),
+        _ if words.symbol("#") => (kind, number(words.word())?),
+        _ => (kind, 1),
     })
 }
 
@@ -131,15 +216,17 @@ impl fmt::Display for Fault {
         match &self.begins {
             Begins::AtOnce => {}
             Begins::At(time) => write!(f, " at {}", show_duration(*time))?,
-            Begins::On { kind, nth } => {
-                write!(f, " on {}", quoted(kind))?;
+            Begins::On { kind, nth } | Begins::After { kind, nth } => {
+                let clause = if let Begins::On { .. } = self.begins { "on" } else { "after" };
+                write!(f, " {clause} {}", quoted(kind))?;
                 if *nth != 1 {
                     write!(f, "#{nth}")?;
                 }
             }
         }
-        if let Some(duration) = self.lasts {
-            write!(f, " for {}", show_duration(duration))?;
+        for (clause, time) in [("before", self.before), ("for", self.lasts), ("every", self.every)]
+        {
+            time.map_or(Ok(()), |time| write!(f, " {clause} {}", show_duration(time)))?;
         }
         self.draw.map_or(Ok(()), |draw| write!(f, " draw {draw}"))
     }
@@ -153,12 +240,40 @@ impl fmt::Display for What {
             Self::Lose(percent, links) | Self::Duplicate(percent, links) => {
                 write!(f, "{percent}% {links}")
             }
-            Self::Delay(by, links) => write!(f, "{} {links}", show_duration(*by)),
-            Self::Crash(node) => quoted(node).fmt(f),
-            Self::Partition(nodes) => {
-                let names: Vec<_> = nodes.iter().map(|node| quoted(node).to_string()).collect();
-                f.write_str(&names.join(","))
+            Self::Delay(by, links) => write!(f, "{by} {links}"),
+            Self::Throttle(rate, links) => write!(f, "{rate} {links}"),
+            Self::Crash(nodes) | Self::Pause(nodes) => nodes.fmt(f),
+            Self::Skew(by, nodes) => {
+                let amount = show_duration(Duration::from_micros(by.unsigned_abs()));
+                write!(f, "{}{amount} {nodes}", if *by < 0 { '-' } else { '+' })
             }
+            Self::Drift(percent, nodes) => write!(f, "{percent:+}% {nodes}"),
+            Self::Partition(sides) => {
+                let names = |side: &Vec<String>| {
+                    Vec::from_iter(side.iter().map(|node| quoted(node).to_string())).join(",")
+                };
+                f.write_str(&Vec::from_iter(sides.iter().map(names)).join(" | "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Delay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        show_duration(self.least).fmt(f)?;
+        if self.most != self.least {
+            write!(f, "..{}", show_duration(self.most))?;
+        }
+        if self.percent == 100.0 { Ok(()) } else { write!(f, " {}%", self.percent) }
+    }
+}
+
+impl fmt::Display for Nodes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::One(name) => quoted(name).fmt(f),
+            Self::All => f.write_str("all"),
+            Self::Random(count) => write!(f, "random {count}"),
         }
     }
 }
@@ -176,8 +291,6 @@ impl fmt::Display for Links {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use proptest::prelude::*;
 
     use super::*;
@@ -190,6 +303,15 @@ mod tests {
             ("partition a, \"New York\" ,c", "partition a,\"New York\",c"),
             ("hold all -- random on Ack#1", "hold \"all\" -- \"random\" on Ack"),
             ("crash \"x\" on Act.Freeze #3 draw 2", "crash x on Act.Freeze#3 draw 2"),
+            ("partition 0,1| 2 |3 at 1s", "partition 0,1 | 2 | 3 at 1s"),
+            ("Pause ALL every 1s for 5ms after *#2", "pause all after *#2 for 5ms every 1s"),
+            ("crash random at 1s", "crash \"random\" at 1s"),
+            ("skew 2s random 2", "skew +2s random 2"),
+            ("skew -1h a", "skew -1h a"),
+            ("drift -0.5 % a", "drift -0.5% a"),
+            ("delay 1ms..3ms 5 % all", "delay 1ms..3ms 5% all"),
+            ("delay 1ms 5% -- b", "delay 1ms 5% -- b"),
+            ("throttle 1500kbps a->b", "throttle 1.5Mbit a -> b"),
         ] {
             assert_eq!(typed.parse::<Fault>().unwrap().to_string(), tidy);
         }
@@ -209,13 +331,19 @@ mod tests {
             ("cut all at 5ms on Ack", "one `at` or one `on`"),
             ("cut all on Ack#0", "from #1"),
             ("cut random some", "not `some`"),
+            ("cut all every 1s", "needs a `for`"),
+            ("cut all for 2s every 1s", "longer than `every`"),
+            ("cut all before 1s", "goes with `on`"),
+            ("drift -100% a", "above -100%"),
+            ("delay 3ms..1ms all", "from low to high"),
+            ("throttle 1MB all", "not a rate"),
         ] {
             let error = line.parse::<Fault>().unwrap_err().to_string();
             assert!(error.contains(cause), "{line}: {error}");
         }
     }
 
-    const AWKWARD: &str = r#"([a-c"\\ ,@#>é%-]{0,5}|all|at|random)"#;
+    const AWKWARD: &str = r#"([a-c"\\ ,@#>é%|-]{0,5}|all|at|every|random)"#;
 
     proptest! {
         #![proptest_config(crate::seeded(512))]
@@ -231,7 +359,8 @@ mod tests {
                 Fault::lose(share, Links::between(&a, &b)).on(&*b, nth),
                 Fault::hold(Links::one_way(&a, &b)).lasting(Duration::from_micros(nth)),
                 Fault::partition([&a, &b]).at(Duration::from_secs(nth)),
-                Fault::crash(&a),
+                Fault::crash(&a).after(&*b, nth),
+                What::Partition(vec![vec![a.clone()], vec![b.clone(), a.clone()]]).into(),
             ] {
                 prop_assert_eq!(fault.to_string().parse::<Fault>().unwrap(), fault);
             }

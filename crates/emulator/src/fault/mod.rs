@@ -14,7 +14,9 @@ pub(crate) use lossy::link_losses;
 pub use placed::{Origin, Placed};
 pub(crate) use stream::Streams;
 
-/// One fault: `WHAT [at TIME | on KIND[#N]] [for DURATION]`.
+use crate::scenario::Rate;
+
+/// One fault: `WHAT [at TIME | on KIND[#N] | after KIND[#N]] [for DURATION [every PERIOD]]`.
 ///
 /// Faults are independent layers: the end of one never ends another. No node is told of one.
 ///
@@ -33,6 +35,10 @@ pub struct Fault {
     pub begins: Begins,
     /// How long it lasts; `None` is for good.
     pub lasts: Option<Duration>,
+    /// How long after each beginning it begins again, if it does.
+    pub every: Option<Duration>,
+    /// With `on` or `after`, the time from which it no longer waits.
+    pub before: Option<Duration>,
     /// Which stream its random links and chances come from. By default the first of several faults
     /// with the same [`What`] takes stream 0, the next 1, and so on. A line sets it with `draw N`.
     pub draw: Option<u32>,
@@ -51,13 +57,45 @@ pub enum What {
     /// Delivers a second copy with this chance, in percent.
     Duplicate(f64, Links),
     /// Adds to the latency of what is sent.
-    Delay(Duration, Links),
+    Delay(Delay, Links),
+    /// Lets the links carry no more than this.
+    Throttle(Rate, Links),
     /// Lets what is sent overtake.
     Reorder(Links),
-    /// Cuts every link between these nodes and the rest.
-    Partition(Vec<String>),
-    /// Takes the node's timers and state, and drops what reaches it. At the end it is built anew.
-    Crash(String),
+    /// Cuts every link between two of these sides. The nodes that are not named are one more side.
+    Partition(Vec<Vec<String>>),
+    /// Takes a node's timers, its state and what it has not synced, and drops what reaches it. At
+    /// the end it is built anew.
+    Crash(Nodes),
+    /// Makes messages, inputs and timers wait. At the end they are handled in order.
+    Pause(Nodes),
+    /// Puts the wall clock ahead by this many microseconds, or behind.
+    Skew(i64, Nodes),
+    /// Makes both clocks, and so the timers, run faster by this much in percent, or slower.
+    Drift(f64, Nodes),
+}
+
+/// What a `delay` adds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Delay {
+    /// The least.
+    pub least: Duration,
+    /// The most.
+    pub most: Duration,
+    /// The share of messages that is delayed, in percent.
+    pub percent: f64,
+}
+
+/// The nodes that a fault comes to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Nodes {
+    /// The node with this name.
+    One(String),
+    /// Every node.
+    All,
+    /// This many nodes, drawn from the seed.
+    Random(usize),
 }
 
 /// The links that a fault comes to.
@@ -82,11 +120,18 @@ pub enum Begins {
     AtOnce,
     /// At this time since the start of the run.
     At(Duration),
-    /// Just before a message is sent over the fault's links, or by its node.
+    /// Just before a message is sent over the fault's links, or by one of its nodes.
     On {
-        /// The message's kind.
+        /// The message's kind, `*` for any, or `disk.sync` for a node's sync instead.
         kind: String,
         /// Which message of that kind, from 1.
+        nth: u64,
+    },
+    /// Just after it. The message is on its way.
+    After {
+        /// As for `On`.
+        kind: String,
+        /// As for `On`.
         nth: u64,
     },
 }
@@ -112,9 +157,9 @@ impl Fault {
         What::Duplicate(percent, links).into()
     }
 
-    /// `delay DURATION LINKS`
-    pub fn delay(by: Duration, links: Links) -> Self {
-        What::Delay(by, links).into()
+    /// `delay DURATION [P%] LINKS`
+    pub fn delay(by: impl Into<Delay>, links: Links) -> Self {
+        What::Delay(by.into(), links).into()
     }
 
     /// `reorder LINKS`
@@ -124,12 +169,17 @@ impl Fault {
 
     /// `partition A,B,C`
     pub fn partition(nodes: impl IntoIterator<Item = impl fmt::Display>) -> Self {
-        What::Partition(nodes.into_iter().map(|node| node.to_string()).collect()).into()
+        What::Partition(vec![nodes.into_iter().map(|node| node.to_string()).collect()]).into()
     }
 
     /// `crash NODE`
     pub fn crash(node: impl fmt::Display) -> Self {
-        What::Crash(node.to_string()).into()
+        What::Crash(node.to_string().into()).into()
+    }
+
+    /// `pause NODE`
+    pub fn pause(node: impl fmt::Display) -> Self {
+        What::Pause(node.to_string().into()).into()
     }
 
     /// `at TIME`
@@ -140,6 +190,16 @@ impl Fault {
     /// `on KIND#N`
     pub fn on(self, kind: impl Into<String>, nth: u64) -> Self {
         Self { begins: Begins::On { kind: kind.into(), nth }, ..self }
+    }
+
+    /// `after KIND#N`
+    pub fn after(self, kind: impl Into<String>, nth: u64) -> Self {
+        Self { begins: Begins::After { kind: kind.into(), nth }, ..self }
+    }
+
+    /// `every PERIOD`
+    pub fn every(self, period: Duration) -> Self {
+        Self { every: Some(period), ..self }
     }
 
     /// `for DURATION`
@@ -159,8 +219,28 @@ impl Fault {
 
 impl From<What> for Fault {
     fn from(what: What) -> Self {
-        Self { what, begins: Begins::AtOnce, lasts: None, draw: None }
+        Self { what, begins: Begins::AtOnce, lasts: None, every: None, before: None, draw: None }
     }
+}
+
+/// A pattern for every case of [`What`] that has links.
+macro_rules! of_links {
+    ($links:pat) => {
+        What::Cut($links)
+            | What::Hold($links)
+            | What::Lose(_, $links)
+            | What::Duplicate(_, $links)
+            | What::Delay(_, $links)
+            | What::Throttle(_, $links)
+            | What::Reorder($links)
+    };
+}
+
+/// A pattern for every case of [`What`] that has nodes.
+macro_rules! of_nodes {
+    ($nodes:pat) => {
+        What::Crash($nodes) | What::Pause($nodes) | What::Skew(_, $nodes) | What::Drift(_, $nodes)
+    };
 }
 
 impl What {
@@ -180,7 +260,11 @@ impl What {
             Self::Hold(_) => Impairment::Hold,
             Self::Lose(percent, _) => Impairment::Lose(percent),
             Self::Duplicate(percent, _) => Impairment::Duplicate(percent),
-            Self::Delay(by, _) => Impairment::Delay(micros(by)),
+            Self::Delay(by, _) => Impairment::Delay(micros(by.least), micros(by.most), by.percent),
+            Self::Throttle(rate, _) => Impairment::Throttle(rate.bits_per_second()),
+            Self::Pause(_) => Impairment::Pause,
+            Self::Skew(by, _) => Impairment::Skew(by),
+            Self::Drift(percent, _) => Impairment::Drift(percent),
             Self::Reorder(_) => Impairment::Reorder,
             Self::Partition(_) => Impairment::Partition,
             Self::Crash(_) => Impairment::Crash,
@@ -190,39 +274,49 @@ impl What {
     /// The names of the nodes that it mentions.
     pub fn names_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Partition(nodes) => nodes.iter_mut().collect(),
-            Self::Crash(node) => vec![node],
-            _ => match self.links_mut() {
-                Some(Links::Between(a, b) | Links::OneWay(a, b)) => vec![a, b],
-                _ => Vec::new(),
-            },
-        }
-    }
-
-    /// Its links, for changing them.
-    pub fn links_mut(&mut self) -> Option<&mut Links> {
-        match self {
-            Self::Cut(links)
-            | Self::Hold(links)
-            | Self::Lose(_, links)
-            | Self::Duplicate(_, links)
-            | Self::Delay(_, links)
-            | Self::Reorder(links) => Some(links),
-            Self::Partition(_) | Self::Crash(_) => None,
+            Self::Partition(sides) => sides.iter_mut().flatten().collect(),
+            of_nodes!(Nodes::One(node)) => vec![node],
+            of_links!(Links::Between(a, b) | Links::OneWay(a, b)) => vec![a, b],
+            _ => Vec::new(),
         }
     }
 
     /// Its links, unless it names nodes.
     pub fn links(&self) -> Option<&Links> {
-        match self {
-            Self::Cut(links)
-            | Self::Hold(links)
-            | Self::Lose(_, links)
-            | Self::Duplicate(_, links)
-            | Self::Delay(_, links)
-            | Self::Reorder(links) => Some(links),
-            Self::Partition(_) | Self::Crash(_) => None,
-        }
+        if let of_links!(links) = self { Some(links) } else { None }
+    }
+
+    /// Its links, for changing them.
+    pub fn links_mut(&mut self) -> Option<&mut Links> {
+        if let of_links!(links) = self { Some(links) } else { None }
+    }
+
+    /// Its nodes, unless it acts on links.
+    pub fn nodes(&self) -> Option<&Nodes> {
+        if let of_nodes!(nodes) = self { Some(nodes) } else { None }
+    }
+
+    /// Its nodes, for changing them.
+    pub fn nodes_mut(&mut self) -> Option<&mut Nodes> {
+        if let of_nodes!(nodes) = self { Some(nodes) } else { None }
+    }
+}
+
+impl From<Duration> for Delay {
+    fn from(by: Duration) -> Self {
+        Self { least: by, most: by, percent: 100.0 }
+    }
+}
+
+impl From<String> for Nodes {
+    fn from(name: String) -> Self {
+        Self::One(name)
+    }
+}
+
+impl From<&str> for Nodes {
+    fn from(name: &str) -> Self {
+        Self::One(name.to_owned())
     }
 }
 

@@ -1,14 +1,16 @@
 //! A fault on a particular network: its names looked up and its random links drawn.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use hustings_kernel::draw::{Key, sample};
-use hustings_kernel::fault::{self as kernel, Onset, Scope, Verb};
+use hustings_kernel::fault::{self as kernel, Onset, Scope, Trigger, Verb};
 use hustings_kernel::time::{Micros, micros};
 use hustings_kernel::wiring::Link;
 
+use hustings_topology::NodeIndex;
+
 use super::stream::Streams;
-use super::{Begins, Fault, Links, What};
+use super::{Begins, Fault, Links, Nodes, What};
 use crate::error::{Result, refuse};
 use crate::network::Network;
 
@@ -17,7 +19,7 @@ use crate::network::Network;
 pub struct Placed {
     /// The fault as it was given.
     pub fault: Fault,
-    /// Its links or its node.
+    /// Its links or its nodes.
     pub scope: Scope,
     /// The stream that it draws from; see [`Fault::draw`].
     pub draw: u32,
@@ -55,7 +57,8 @@ impl Placed {
         let (draw, key) = streams.next(&fault, network);
         let scope = fault.validate().and_then(|()| scope(&fault.what, network, key));
         let scope = scope.map_err(|error| error.within(format_args!("fault `{fault}`")))?;
-        let (begins_late, ends) = (!fault.is_from_the_start(), fault.lasts.is_some());
+        let (begins_late, ends) =
+            (!fault.is_from_the_start(), fault.lasts.is_some() && fault.every.is_none());
         Ok(Self { fault, scope, draw, origin, key, begins_late, ends })
     }
 
@@ -64,7 +67,7 @@ impl Placed {
         self.fault.what.verb()
     }
 
-    /// Each direction of each link that it covers; for a node, the links that lead away from it.
+    /// Each direction of each link that it covers.
     pub fn links(&self, network: &Network) -> Vec<Link> {
         self.scope.links(&network.wiring)
     }
@@ -74,10 +77,18 @@ impl Placed {
         let onset = match &self.fault.begins {
             Begins::AtOnce => Onset::At(now),
             Begins::At(time) => Onset::At(micros(*time)),
-            Begins::On { kind, nth } => Onset::On(kind.clone(), *nth),
+            begins @ (Begins::On { kind, nth } | Begins::After { kind, nth }) => {
+                Onset::On(Trigger {
+                    kind: kind.clone(),
+                    nth: *nth,
+                    is_after: matches!(begins, Begins::After { .. }),
+                    deadline: self.fault.before.map_or(Micros::MAX, micros),
+                })
+            }
         };
         let (impairment, lasts) = (self.fault.what.impairment(), self.fault.lasts.map(micros));
-        kernel::Fault { impairment, scope: self.scope.clone(), onset, lasts, key: self.key }
+        let period = self.fault.every.map(micros);
+        kernel::Fault { impairment, scope: self.scope.clone(), onset, lasts, period, key: self.key }
     }
 }
 
@@ -88,13 +99,12 @@ fn scope(what: &What, network: &Network, key: Key) -> Result<Scope> {
         None => refuse!("there is no link between `{from}` and `{to}`"),
     };
     Ok(match (what, what.links()) {
-        (What::Crash(node), _) => Scope::Node(topology.find(node)?),
-        (What::Partition(names), _) => {
-            let side: BTreeSet<_> =
-                names.iter().map(|name| topology.find(name)).collect::<Result<_, _>>()?;
-            let leaving = side.iter().flat_map(|&node| network.links_from(node));
-            Scope::BothWays(leaving.filter(|&link| !side.contains(&network.target(link))).collect())
+        // In a scenario of format 1, a bare `all` after `crash` is a name.
+        (What::Crash(Nodes::All), _) if let Ok(node) = topology.find("all") => {
+            Scope::Nodes(vec![node])
         }
+        _ if let Some(it) = what.nodes() => Scope::Nodes(nodes(it, network, key)?),
+        (What::Partition(sides), _) => Scope::BothWays(between(sides, network)?),
         (_, Some(Links::Between(a, b))) => Scope::BothWays(vec![link(a, b)?]),
         (_, Some(Links::OneWay(from, to))) => Scope::OneWay(link(from, to)?),
         (_, Some(&Links::Random(count))) => {
@@ -107,4 +117,40 @@ fn scope(what: &What, network: &Network, key: Key) -> Result<Scope> {
         }
         (_, Some(Links::All) | None) => Scope::All,
     })
+}
+
+fn nodes(nodes: &Nodes, network: &Network, key: Key) -> Result<Vec<NodeIndex>> {
+    let all = network.node_count();
+    Ok(match *nodes {
+        Nodes::One(ref name) => vec![network.topology().find(name)?],
+        Nodes::All => network.nodes().collect(),
+        Nodes::Random(count) if count > all => refuse!("the topology has {all} nodes, not {count}"),
+        Nodes::Random(count) => {
+            sample(count, all, key.narrow(u64::MAX)).map(|at| NodeIndex(at as u32)).collect()
+        }
+    })
+}
+
+/// The links between the sides of a partition, each once.
+fn between(sides: &[Vec<String>], network: &Network) -> Result<Vec<Link>> {
+    let (topology, mut side_of, mut side) = (network.topology(), BTreeMap::new(), 0);
+    for names in sides {
+        for name in names {
+            // `1|2` is two sides, unless a node has that name.
+            let most = if topology.find(name).is_ok() { 1 } else { usize::MAX };
+            for (at, name) in name.splitn(most, '|').enumerate() {
+                side += usize::from(at > 0);
+                if side_of.insert(topology.find(name)?, side).is_some_and(|other| other != side) {
+                    refuse!("`{name}` is on two sides");
+                }
+            }
+        }
+        side += 1;
+    }
+    let leaving = side_of.iter().flat_map(|(&node, side)| {
+        let is_later =
+            |link: &Link| side_of.get(&network.target(*link)).is_none_or(|it| *it > *side);
+        network.links_from(node).filter(is_later)
+    });
+    Ok(leaving.collect())
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use hustings_kernel::draw::Key;
 use hustings_kernel::time::micros;
 
-use super::{Fault, Links, What};
+use super::{Fault, Links, Nodes, What};
 use crate::network::Network;
 
 /// How many faults that do the same have been placed, so that equal ones draw differently.
@@ -33,7 +33,7 @@ impl Streams {
 fn spell(what: &What) -> String {
     let amount = match *what {
         What::Lose(percent, _) | What::Duplicate(percent, _) => format!("{percent}% "),
-        What::Delay(by, _) => match micros(by) {
+        What::Delay(by, _) => match micros(by.most) {
             time @ 1..1000 => format!("{time}us "),
             time @ ..1_000_000 => format!("{}ms ", time as f64 / 1e3),
             time if time % 3_600_000_000 == 0 => format!("{}h ", time / 3_600_000_000),
@@ -45,6 +45,7 @@ fn spell(what: &What) -> String {
         Some(Links::Between(a, b)) => format!("{} -- {}", quote(a), quote(b)),
         Some(Links::OneWay(from, to)) => format!("{} -> {}", quote(from), quote(to)),
         Some(Links::Random(count)) => format!("random {count}"),
+        None if let Some(Nodes::Random(count)) = what.nodes() => format!("random {count}"),
         // What names nodes draws nothing.
         Some(Links::All) | None => "all".to_owned(),
     };

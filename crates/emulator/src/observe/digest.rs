@@ -26,11 +26,12 @@ impl Digest {
     pub(super) fn note<P: Protocol>(&mut self, time: Micros, entry: &Entry<P>) {
         match entry {
             Entry::Output(node, output) => self.add(time, &(node.0, output)),
-            Entry::Kernel(Record::Send(packet)) => {
+            Entry::Kernel(Record::Send(packet, _)) => {
                 self.add(time, &(packet.to.node.0, &packet.payload))
             }
             Entry::Kernel(Record::Input(node, (input, _))) => self.add(time, &(node.0, input)),
             Entry::Kernel(Record::Timer(node, timer)) => (time, node.0, timer).hash(&mut self.0),
+            Entry::Kernel(Record::Write(node, write)) => (time, node.0, write).hash(&mut self.0),
             Entry::Kernel(_) => {}
         }
     }

@@ -2,38 +2,30 @@
 //! they are off.
 
 mod digest;
+mod journal;
 mod kinds;
 mod recorder;
 mod tracer;
+mod values;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use derive_where::derive_where;
 pub(crate) use digest::Digest;
-use hustings_kernel::event::{Observer, Record, Types};
+use hustings_kernel::event::{Observer, Record};
 use hustings_kernel::time::Micros;
 use hustings_protocol::Protocol;
 use hustings_topology::NodeIndex;
+pub(crate) use journal::Journal;
+pub use journal::Stamped;
 use kinds::KindCounts;
 pub(crate) use recorder::Recorder;
 use tracing::Span;
+pub(crate) use values::Values;
 
 use crate::experiment::Host;
 use crate::setup::Setup;
-
-/// A protocol's values, as the kernel carries them.
-pub(crate) struct Values<P>(std::marker::PhantomData<P>);
-
-impl<P: Protocol> Types for Values<P> {
-    type Payload = P::Message;
-    type Timer = P::Timer;
-    /// With its place among the scenario's inputs, if it is one of them.
-    type Input = (P::Input, Option<usize>);
-
-    fn is_kind(message: &P::Message, kind: &str) -> bool {
-        hustings_trace::covers(kind, P::kind(message).as_str())
-    }
-}
 
 /// Something that happened, in the protocol's own types.
 enum Entry<P: Protocol> {
@@ -55,12 +47,12 @@ pub struct Output<P: Protocol> {
 pub(crate) struct Observers<P: Protocol> {
     pub(crate) kinds: KindCounts,
     pub(crate) last_event: Micros,
-    /// For each node, its last output since it was built.
-    pub(crate) last_outputs: Vec<Option<P::Output>>,
+    pub(crate) journal: Journal<P>,
     /// Every output, if they are kept.
     pub(crate) outputs: Option<Vec<Output<P>>>,
-    /// For each of the scenario's inputs, whether it has been handled.
-    pub(crate) handled_inputs: Vec<bool>,
+    /// The node and time of each input that the scenario or a test gave and no node has handled,
+    /// by its place among those.
+    pub(crate) unhandled_inputs: BTreeMap<usize, (NodeIndex, Micros)>,
     pub(crate) recorder: Option<Box<Recorder<P>>>,
     /// What stands behind the nodes. It must hear of their crashes at once.
     pub(crate) host: Option<Box<dyn Host<P>>>,
@@ -71,9 +63,9 @@ impl<P: Protocol> Observers<P> {
         Self {
             kinds: KindCounts::default(),
             last_event: 0,
-            last_outputs: setup.network.nodes().map(|_| None).collect(),
+            journal: Journal::new(setup.network.node_count()),
             outputs: None,
-            handled_inputs: vec![false; setup.inputs.len()],
+            unhandled_inputs: BTreeMap::new(),
             recorder: Recorder::if_logging(),
             host: None,
         }
@@ -125,6 +117,15 @@ impl<P: Protocol> Observer<Values<P>> for Listener<'_, P> {
     #[inline(always)]
     fn sent(&mut self, message: &P::Message) {
         self.0.kinds.count(P::kind(message));
+    }
+
+    fn missed(&mut self, time: Micros, node: NodeIndex, input: (P::Input, Option<usize>)) {
+        self.0.journal.missed += 1;
+        self.record(time, || Record::Missed(node, input));
+    }
+
+    fn paused(&mut self, node: NodeIndex, is_paused: bool) {
+        self.0.host.iter_mut().for_each(|host| host.pause(node, is_paused));
     }
 
     fn crashed(&mut self, node: NodeIndex) {

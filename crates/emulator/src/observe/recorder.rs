@@ -81,7 +81,7 @@ fn subject<P: Protocol>(entry: &Entry<P>, network: &Network) -> Option<NodeIndex
         Entry::Output(node, _) | Entry::Kernel(Start(node) | Timer(node, _) | Input(node, _)) => {
             Some(*node)
         }
-        Entry::Kernel(Send(packet)) => Some(network.wiring.neighbour(packet.to)),
+        Entry::Kernel(Send(packet, _)) => Some(network.wiring.sender(packet.to)),
         Entry::Kernel(Deliver(packet)) => Some(packet.to.node),
         Entry::Kernel(_) => None,
     }

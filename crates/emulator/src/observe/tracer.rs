@@ -62,6 +62,9 @@ impl Tracer {
         if self.stream.is_none() && self.memory.is_none() {
             return Ok(());
         }
+        if let Entry::Kernel(Record::Write(..) | Record::Sync(_) | Record::Damage(..)) = entry {
+            return Ok(());
+        }
         let mut buffer = std::mem::take(&mut self.buffer);
         self.write_event(t, trace_event(entry, setup, &mut buffer)?)?;
         self.buffer = buffer;
@@ -97,7 +100,10 @@ pub(super) fn trace_event<'a, P: Protocol>(
         Record::Missed(node, (it, _)) => {
             Event::Missed { node: node.0, value: json(it, buffer)?.into() }
         }
-        Record::Send(packet) => send_event::<P>(packet, &setup.network, buffer)?,
+        Record::Write(..) | Record::Sync(_) | Record::Damage(..) => {
+            return Err(Error::invalid("a node uses its disk"));
+        }
+        Record::Send(packet, _) => send_event::<P>(packet, &setup.network, buffer)?,
         Record::Duplicate(packet, copy) => Event::Duplicate { msg: *copy, of: packet.number },
         Record::Deliver(packet) => Event::Deliver { msg: packet.number },
         Record::Drop(packet, verb) => Event::Drop { msg: packet.number, why: verb.as_str().into() },
@@ -112,7 +118,7 @@ pub(super) fn send_event<'a, P: Protocol>(
 ) -> Result<Event<'a>> {
     Ok(Event::Send {
         msg: packet.number,
-        from: network.wiring.neighbour(packet.to).0,
+        from: network.wiring.sender(packet.to).0,
         to: packet.to.node.0,
         kind: P::kind(&packet.payload).as_str().into(),
         body: body(&packet.payload, buffer)?.into(),
@@ -149,7 +155,7 @@ fn fault(placed: &Placed, active: bool, network: &Network) -> Event<'static> {
         Scope::All => both_ways(all_links(network)),
         Scope::BothWays(links) => both_ways(links.iter().map(ends).collect()),
         Scope::OneWay(link) => FaultTarget::Links { links: vec![ends(link)], one_way: true },
-        Scope::Node(node) => FaultTarget::Node(node.0),
+        Scope::Nodes(nodes) => FaultTarget::Node(nodes.first().map_or(0, |node| node.0)),
     };
     Event::Fault {
         fault: placed.fault.to_string().into(),

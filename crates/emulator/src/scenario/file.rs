@@ -107,7 +107,7 @@ impl Scenario {
                 "set" => _ = entry.or_insert_with(|| self.settings.clone().into()),
                 "chaos" => _ = entry.or_insert(true.into()),
                 // A number too large for TOML stays a string.
-                "seed" | "max-events" => {
+                "seed" | "queue" | "max-events" => {
                     _ = entry.or_insert(text.parse().map_or(text.into(), Value::Integer))
                 }
                 _ => _ = entry.or_insert(text.into()),
@@ -177,6 +177,9 @@ mod tests {
             ("columns", "from,to"),
             ("seed", "18446744073709551615"),
             ("latency", "exp:5ms"),
+            ("bandwidth", "2.5Gbit"),
+            ("queue", "64KiB"),
+            ("reroute", "30ms"),
             ("start", "0,3@2ms"),
             ("fault", "cut \"a b\" -> 1 at 5ms"),
             ("fault", "lose 5% all draw 3"),

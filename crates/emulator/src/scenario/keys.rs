@@ -3,16 +3,20 @@
 use std::fmt::Display;
 
 use super::Scenario;
+use super::bandwidth::parse_bytes;
 use crate::error::{Error, Result, refuse};
 use crate::time::{parse_duration, show_duration};
 
-pub(super) const KEYS: [&str; 13] = [
+pub(super) const KEYS: [&str; 16] = [
     "protocol",
     "topology",
     "header",
     "columns",
     "seed",
     "latency",
+    "bandwidth",
+    "queue",
+    "reroute",
     "start",
     "fault",
     "chaos",
@@ -32,6 +36,11 @@ impl Scenario {
             "columns" => self.table.columns = Some(columns(text)?),
             "seed" => self.seed = whole_number(key, text)?,
             "latency" => self.latency = Some(text.parse()?),
+            "bandwidth" => self.bandwidth = Some(text.parse()?),
+            "queue" => self.queue = Some(parse_bytes(text)?),
+            "reroute" => {
+                self.reroute = Some(parse_duration(text).map_err(|error| error.within(key))?)
+            }
             "start" => self.start = Some(text.parse()?),
             "fault" => self.faults.push(text.parse()?),
             "chaos" => self.chaos = yes_or_no(key, text)?,
@@ -64,6 +73,9 @@ impl Scenario {
             each("columns", self.table.columns.as_ref().map(|columns| columns.join(","))),
             each("seed", [self.seed]),
             each("latency", self.latency),
+            each("bandwidth", self.bandwidth),
+            each("queue", self.queue),
+            each("reroute", self.reroute.map(show_duration)),
             each("start", &self.start),
             each("fault", &self.faults),
             each("chaos", self.chaos.then_some(true)),

@@ -1,5 +1,6 @@
 //! A scenario: everything that decides a run, apart from the experiment.
 
+mod bandwidth;
 mod file;
 mod input;
 mod keys;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+pub use bandwidth::{Bandwidth, Rate};
 use hustings_topology::{Spec, TableOptions};
 pub use input::Input;
 pub use keys::shell_word;
@@ -42,6 +44,12 @@ pub struct Scenario {
     pub seed: u64,
     /// By default a link's own latency in the topology's file, or else `1ms..10ms`.
     pub latency: Option<Latency>,
+    /// What each direction of each link carries; by default there is no limit.
+    pub bandwidth: Option<Bandwidth>,
+    /// How many bytes may wait behind the message that a link is sending; by default any number.
+    pub queue: Option<u64>,
+    /// How long routes take to learn that a link is cut, or is back; by default they never do.
+    pub reroute: Option<Duration>,
     /// Who starts.
     pub start: Option<Starts>,
     /// The faults.
@@ -85,6 +93,21 @@ impl Scenario {
     /// Sets the latency, as a [`Latency`] or as its text.
     pub fn latency(self, latency: impl TryInto<Latency, Error: Into<Error>>) -> Result<Self> {
         Ok(Self { latency: Some(latency.try_into().map_err(Into::into)?), ..self })
+    }
+
+    /// Sets the bandwidth, as a [`Bandwidth`] or as its text.
+    pub fn bandwidth(self, it: impl TryInto<Bandwidth, Error: Into<Error>>) -> Result<Self> {
+        Ok(Self { bandwidth: Some(it.try_into().map_err(Into::into)?), ..self })
+    }
+
+    /// Sets how many bytes may wait for each link.
+    pub fn queue(self, bytes: u64) -> Self {
+        Self { queue: Some(bytes), ..self }
+    }
+
+    /// Lets routes learn of cuts, after this time.
+    pub fn reroute(self, after: Duration) -> Self {
+        Self { reroute: Some(after), ..self }
     }
 
     /// Sets who starts, as [`Starts`] or as its text.

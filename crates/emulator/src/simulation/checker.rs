@@ -32,6 +32,8 @@ pub struct Checker {
     /// The injector's revision that `conformance` was worked out for.
     revision: u64,
     memory: CheckMemory,
+    /// The `always` check that is running.
+    asking: Option<usize>,
     pub(super) marks: Vec<&'static str>,
     pub(super) has_seen_output: bool,
 }
@@ -51,6 +53,13 @@ impl Checker {
         }
     }
 
+    pub(super) fn note_panic(&mut self) {
+        self.asking
+            .take()
+            .into_iter()
+            .for_each(|at| self.judgements[at] = Judgement::NotJudged("it panicked".into()));
+    }
+
     /// Shows an output to the `always` checks, and says whether they hold. One that is excused from
     /// an output has a hole in its memory, and so is never asked again.
     pub(super) fn observe<P: Protocol>(
@@ -68,8 +77,12 @@ impl Checker {
         if self.revision != injector.revision() && checks.judged.iter().any(may_be_excused) {
             self.excuse(checks, setup, injector, |kind| kind == CheckKind::Always);
         }
-        let is_asked = |at| self.judgements[at] == Judgement::Holds;
+        let is_asked = |at| {
+            self.asking = Some(at);
+            self.judgements[at] == Judgement::Holds
+        };
         let verdict = checks.observe(&mut self.memory, observed, is_asked);
+        self.asking = None;
         verdict
             .map_err(|(at, why)| self.judgements[at] = Judgement::Fails(why, Some(observed.node)))
             .is_ok()

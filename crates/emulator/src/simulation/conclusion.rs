@@ -1,9 +1,11 @@
 //! The end of a run: how it is judged, what it left untested, and its report.
 
+use std::time::Duration;
+
 use hustings_kernel::fault::Impairment;
-use hustings_kernel::kernel::Counts;
+use hustings_kernel::wire::Counts;
 use hustings_kernel::wiring::Link;
-use hustings_protocol::Protocol;
+use hustings_protocol::{Files, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::{Check, Event};
 use serde_json::json;
@@ -16,10 +18,11 @@ use crate::error::Result;
 use crate::experiment::{CheckInfo, FinalState, Outcome};
 use crate::fault::Origin;
 use crate::network::Network;
+use crate::observe::Stamped;
 use crate::panic::catch;
 use crate::report::{End, FaultReport, Gap, Inputs, Messages, Report, Untested};
 use crate::scenario::Latency;
-use crate::time::show_duration;
+use crate::time::{show_duration, show_micros};
 
 /// A report lists this many lossy links of a topology, and gives more than that as one line.
 const LISTED_LOSSES: usize = 20;
@@ -34,8 +37,8 @@ pub(crate) fn finish<P: Protocol>(run: &mut Simulation<P>, stop: Stop) -> Result
     if is_whole(run) {
         run.guarded(judge);
     }
-    let Counts { starts, inputs, sent, .. } = run.kernel.counts;
-    let is_idle = starts + inputs + sent == 0
+    let journal = &run.observers.journal;
+    let is_idle = journal.starts + journal.handled + run.kernel.wire.counts.sent == 0
         && !run.checker.has_seen_output
         && !run.plan.experiment().is_hosted();
     for judgement in
@@ -69,15 +72,22 @@ fn is_whole<P: Protocol>(run: &Simulation<P>) -> bool {
 }
 
 fn judge<P: Protocol>(run: &mut Simulation<P>) {
-    let (checks, outcome) = (run.plan.checks(), Outcome::new(run));
-    let met = checks.met(&outcome).collect();
-    let is_at_end = run.control.halted().is_none();
-    let verdicts = is_at_end.then(|| checks.judge_end(&outcome, &run.checker.conformance));
-    for (at, verdict) in verdicts.into_iter().flatten().collect::<Vec<_>>() {
-        run.checker.judgements[at] =
-            verdict.map_or_else(|why| Judgement::Fails(why, None), |()| Judgement::Holds);
+    let plan = run.plan.clone();
+    let (checks, is_at_end) = (plan.checks(), run.control.halted().is_none());
+    // Each verdict is kept as it comes, so that a panic in a later check does not lose it.
+    for at in (0..checks.judged.len()).filter(|_| is_at_end) {
+        let outcome = Outcome::new(run);
+        run.checker.judgements[at] = match checks.judge_end(at, &outcome, &run.checker.conformance)
+        {
+            None => continue,
+            Some(Ok(())) => Judgement::Holds,
+            Some(Err(why)) => match checks.excuse(at, &outcome) {
+                Some(reason) => Judgement::NotJudged(format!("{reason}: {why}").into()),
+                None => Judgement::Fails(why, None),
+            },
+        };
     }
-    run.checker.met = met;
+    run.checker.met = checks.met(&Outcome::new(run)).collect();
 }
 
 pub(crate) fn panic<P: Protocol>(run: &Simulation<P>) -> Option<&str> {
@@ -110,7 +120,8 @@ fn checks<P: Protocol>(run: &Simulation<P>) -> Vec<Check> {
             Judgement::Fails(why, node) => run.failed_check(name, why.clone(), *node),
         }
     });
-    own.chain(other_failure(run).cloned()).collect()
+    let other = other_failure(run);
+    own.filter(|own| other.is_none_or(|it| it.name != own.name)).chain(other.cloned()).collect()
 }
 
 pub(crate) fn untested<P: Protocol>(run: &Simulation<P>) -> Untested {
@@ -139,21 +150,23 @@ pub(crate) fn untested<P: Protocol>(run: &Simulation<P>) -> Untested {
     {
         untested.add(Gap::ChaosCutShort, 0, show_duration(scale));
     }
-    for &(node, _) in &setup.starts {
+    for node in setup.starts.iter().map(|start| start.0).chain(run.later_starts.iter().copied()) {
         if matches!(run.nodes.get(node.index()), Some(Some(it)) if !it.has_started) {
             untested.add(Gap::StartNeverCame, node.index(), setup.network.describe(node));
         }
     }
-    let inputs = scenario.inputs.iter().enumerate();
-    for (place, input) in inputs.filter(|&(place, _)| !run.observers.handled_inputs[place]) {
-        untested.add(Gap::InputNeverCame, place, input);
+    for (&place, input) in &run.observers.unhandled_inputs {
+        let later =
+            |(node, time)| format!("{} at {}", setup.network.reference(node), show_micros(time));
+        let line = scenario.inputs.get(place).map_or_else(|| later(*input), ToString::to_string);
+        untested.add(Gap::InputNeverCame, place, line);
     }
     untested
 }
 
 pub(crate) fn messages<P: Protocol>(run: &Simulation<P>) -> Messages {
-    let Counts { sent, duplicated, delivered, dropped, .. } = run.kernel.counts;
-    let (held, by_kind) = (run.kernel.queues.held() as u64, run.observers.kinds.by_kind());
+    let Counts { sent, duplicated, delivered, dropped } = run.kernel.wire.counts;
+    let (held, by_kind) = (run.kernel.held() as u64, run.observers.kinds.by_kind());
     let in_flight = sent + duplicated - delivered - dropped - held;
     Messages { sent, duplicated, delivered, dropped, held, in_flight, by_kind }
 }
@@ -161,7 +174,7 @@ pub(crate) fn messages<P: Protocol>(run: &Simulation<P>) -> Messages {
 /// The report of a run that has finished with this end.
 pub(crate) fn report<P: Protocol>(run: &Simulation<P>, engine: Engine, end: End) -> Report {
     let (experiment, network) = (run.plan.experiment(), &run.setup.network);
-    let (scenario, counts) = (run.plan.scenario_of(&run.setup), run.kernel.counts);
+    let (scenario, journal) = (run.plan.scenario_of(&run.setup), &run.observers.journal);
     let recorder = run.observers.recorder.as_ref().filter(|_| !end.is_pass());
     let is_geo = run.setup.latency == Some(Latency::Geo);
     Report {
@@ -174,7 +187,7 @@ pub(crate) fn report<P: Protocol>(run: &Simulation<P>, engine: Engine, end: End)
         time_us: run.observers.last_event,
         depth: run.kernel.depth(),
         messages: messages(run),
-        inputs: Inputs { handled: counts.inputs, missed: counts.missed_inputs },
+        inputs: Inputs { handled: journal.handled, missed: journal.missed },
         result: ask(run, experiment.result.as_deref(), end).unwrap_or_else(|| json!({})),
         headline: ask(run, experiment.headline.as_deref(), end),
         faults: fault_reports(run),
@@ -241,11 +254,11 @@ impl<P: Protocol> FinalState<P> for Simulation<P> {
     }
 
     fn last_output(&self, node: NodeIndex) -> Option<&P::Output> {
-        self.observers.last_outputs[node.index()].as_ref()
+        self.observers.journal.last_output(node)
     }
 
     fn was_started(&self, node: NodeIndex) -> bool {
-        self.kernel.was_started(node)
+        self.kernel.machines.was_started(node)
     }
 
     fn is_crashed(&self, node: NodeIndex) -> bool {
@@ -257,22 +270,42 @@ impl<P: Protocol> FinalState<P> for Simulation<P> {
     }
 
     fn inputs(&self) -> u64 {
-        self.kernel.counts.inputs
+        self.observers.journal.handled
     }
 
     fn missed_inputs(&self) -> u64 {
-        self.kernel.counts.missed_inputs
+        self.observers.journal.missed
     }
 
     fn had_faults(&self) -> bool {
         self.kernel.injector.statuses().iter().any(|status| status.has_begun)
     }
 
+    fn had_hits(&self) -> bool {
+        self.kernel.injector.statuses().iter().any(|status| status.hits > 0)
+    }
+
     fn sent(&self) -> Option<u64> {
-        Some(self.kernel.counts.sent)
+        Some(self.kernel.wire.counts.sent)
     }
 
     fn is_marked(&self, path: &str) -> bool {
         self.checker.marks.contains(&path)
+    }
+
+    fn now(&self) -> Duration {
+        Duration::from_micros(self.kernel.schedule.now())
+    }
+
+    fn outputs(&self) -> &[Stamped<P::Output>] {
+        self.observers.journal.outputs()
+    }
+
+    fn handled_inputs(&self) -> &[Stamped<P::Input>] {
+        self.observers.journal.inputs()
+    }
+
+    fn disk(&self, node: NodeIndex) -> &Files {
+        self.kernel.machines.durable(node).unwrap_or(Files::EMPTY)
     }
 }

@@ -24,7 +24,7 @@ use hustings_kernel::prefetch::Prefetcher;
 use hustings_kernel::queue::Queues;
 use hustings_kernel::schedule::Schedule;
 use hustings_kernel::time::{Micros, micros};
-use hustings_protocol::{Context, Effect, Event, Port, Protocol};
+use hustings_protocol::{Context, Effect, Event, Files, NodeId, Port, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Check;
 pub(crate) use node::Node;
@@ -52,6 +52,9 @@ pub(crate) struct Simulation<P: Protocol> {
     prefetcher: Prefetcher,
     /// Whether anything has happened, after which a trace would lack its beginning.
     pub(crate) has_begun: bool,
+    given_inputs: usize,
+    /// The nodes that a test or the console has started.
+    pub(crate) later_starts: Vec<NodeIndex>,
 }
 
 impl<P: Protocol> Simulation<P> {
@@ -65,15 +68,12 @@ impl<P: Protocol> Simulation<P> {
         panic::note_locations();
         let network = &setup.network;
         let mut kernel =
-            Kernel::new(network.wiring.clone(), network.latencies.clone(), schedule, queues);
+            Kernel::new(network.layout(plan.scenario()), network.seed(), schedule, queues);
         setup.faults.iter().for_each(|placed| _ = kernel.add_fault(placed.for_kernel(0)));
         setup
             .starts
             .iter()
             .for_each(|&(node, time)| kernel.wake_at(micros(time), Due::Start(node)));
-        for (place, (&(node, time), input)) in setup.inputs.iter().zip(plan.inputs()).enumerate() {
-            kernel.wake_at(micros(time), Due::Input(node, Box::new((input.clone(), Some(place)))));
-        }
         let mut simulation = Box::new(Self {
             nodes: Vec::with_capacity(network.node_count()),
             control: Control::new(plan.scenario().max_events, network),
@@ -82,10 +82,16 @@ impl<P: Protocol> Simulation<P> {
             script: plan.script(),
             prefetcher: Prefetcher::default(),
             has_begun: false,
+            given_inputs: 0,
+            later_starts: Vec::new(),
             kernel,
             setup,
             plan,
         });
+        for at in 0..simulation.setup.inputs.len() {
+            let (node, time) = simulation.setup.inputs[at];
+            simulation.give(time, node, simulation.plan.inputs()[at].clone());
+        }
         simulation.guarded(
             |Self { plan, setup: Setup { network, .. }, nodes, control, .. }| {
                 for node in network.nodes() {
@@ -121,22 +127,45 @@ impl<P: Protocol> Simulation<P> {
         let node = due.node();
         self.control.acting = Some(node);
         let wakeup = self.kernel.admit(due, &mut self.observers.of(&self.setup));
-        let Some(event) = wakeup.map(|wakeup| self.event(wakeup)) else { return };
+        let Some(event) = wakeup.map(|wakeup| self.event(node, wakeup)) else { return };
+        self.set_clocks(node, cx);
         let span = self.observers.span(node, &self.setup);
         self.nodes[node.index()].as_mut().expect("no task has the node").handle(event, cx, span);
         self.apply(node, cx);
     }
 
     #[inline(always)]
-    pub(crate) fn event(&mut self, wakeup: Wakeup<Values<P>>) -> Event<P> {
+    pub(crate) fn event(&mut self, node: NodeIndex, wakeup: Wakeup<Values<P>>) -> Event<P> {
         match wakeup {
-            Wakeup::Packet(port, message) => Event::Message(Port(port), message),
+            Wakeup::Packet(end, message) => match end.far_sender() {
+                None => Event::Message(Port(end.port), message),
+                Some(sender) => {
+                    cold_path();
+                    Event::Message(Port::of(self.setup.network.id(sender)), message)
+                }
+            },
             Wakeup::Timer(timer) => Event::Timer(timer),
-            Wakeup::Start => Event::Start,
+            Wakeup::Start => {
+                self.observers.journal.starts += 1;
+                Event::Start
+            }
             Wakeup::Input((input, place)) => {
-                place.into_iter().for_each(|place| self.observers.handled_inputs[place] = true);
+                place
+                    .into_iter()
+                    .for_each(|place| _ = self.observers.unhandled_inputs.remove(&place));
+                self.observers.journal.add_input(node, self.kernel.schedule.now(), &input);
                 Event::Input(input)
             }
+        }
+    }
+
+    /// Sets the clocks that a node's handler is about to see, if it can read them.
+    #[inline(always)]
+    pub(crate) fn set_clocks(&self, node: NodeIndex, cx: &mut Context<P>) {
+        if Context::<P>::USES_TIME {
+            let ((now, skew), it) =
+                (self.kernel.machines.time(node, self.now()), cx.surroundings());
+            (it.now, it.skew) = (Duration::from_micros(now), skew);
         }
     }
 
@@ -145,18 +174,26 @@ impl<P: Protocol> Simulation<P> {
     pub(crate) fn apply(&mut self, node: NodeIndex, cx: &mut Context<P>) {
         for effect in cx.drain() {
             let goes_on = match effect {
-                Effect::Send(port, message) => {
-                    self.kernel.send(node, port.0, message, &mut self.observers.of(&self.setup))
-                }
+                Effect::Send(port, message) => match port.node() {
+                    None => {
+                        self.kernel.send(node, port.0, message, &mut self.observers.of(&self.setup))
+                    }
+                    Some(id) => self.send_to(node, id, message),
+                },
                 Effect::Output(output) => self.output(node, output),
                 Effect::SetTimer(after, timer) => {
                     cold_path();
-                    self.kernel.set_timer(node, timer, micros(after));
+                    self.kernel.machines.set_timer(
+                        node,
+                        timer,
+                        micros(after),
+                        &mut self.kernel.schedule,
+                    );
                     true
                 }
                 Effect::CancelTimer(timer) => {
                     cold_path();
-                    self.kernel.cancel_timer(node, &timer);
+                    self.kernel.machines.cancel_timer(node, &timer, &mut self.kernel.schedule);
                     true
                 }
                 Effect::Mark(path) => {
@@ -164,12 +201,27 @@ impl<P: Protocol> Simulation<P> {
                     self.checker.mark(path);
                     true
                 }
-                _ => true,
+                Effect::Write(write) => {
+                    cold_path();
+                    self.kernel.write(node, *write, &mut self.observers.of(&self.setup));
+                    true
+                }
+                Effect::Sync => {
+                    cold_path();
+                    self.kernel.sync(node, &mut self.observers.of(&self.setup))
+                }
+                _ => unreachable!("the emulator knows every effect"),
             };
             if !goes_on {
                 break;
             }
         }
+    }
+
+    #[inline(never)]
+    fn send_to(&mut self, from: NodeIndex, id: NodeId, message: P::Message) -> bool {
+        let to = self.setup.network.node_with_id(id).expect("the context has checked the id");
+        self.kernel.send_to(from, to, message, &mut self.observers.of(&self.setup))
     }
 
     fn output(&mut self, node: NodeIndex, output: P::Output) -> bool {
@@ -179,27 +231,27 @@ impl<P: Protocol> Simulation<P> {
             control.interrupt();
         }
         control.acting = None;
-        let observed = Observed::new(&setup.network, node, &output, kernel.counts.inputs);
+        let (time, journal) =
+            (Duration::from_micros(kernel.schedule.now()), &self.observers.journal);
+        let mut observed = Observed::new(&setup.network, node, &output, journal.handled);
+        observed.run = Some((time, journal));
         match self.checker.observe(plan.checks(), &observed, setup, &kernel.injector) {
             true => _ = self.cue(Cue::Output(node, &output)),
             false => control.halt(Halt::CheckFailed),
         }
         self.control.acting = Some(node);
-        self.observers.last_outputs[node.index()] = Some(output);
+        self.observers.journal.add_output(node, time, output);
         self.control.halted().is_none()
     }
 
     /// Lets `act` stand in for a handler of a node that is up.
-    pub(crate) fn act(
-        &mut self,
-        node: NodeIndex,
-        cx: &mut Context<P>,
-        act: impl FnOnce(&mut Context<P>),
-    ) {
+    pub(crate) fn act(&mut self, node: NodeIndex, act: impl FnOnce(&mut Context<P>)) {
         if self.control.halted().is_none() && !self.kernel.is_down(node) {
             self.guarded(|this| {
                 this.begin();
                 (this.control.acting, this.control.events) = (Some(node), this.control.events + 1);
+                let cx = &mut this.setup.network.context(node);
+                this.set_clocks(node, cx);
                 act(cx);
                 this.apply(node, cx);
             });
@@ -210,10 +262,12 @@ impl<P: Protocol> Simulation<P> {
     pub(crate) fn restart(&mut self, index: NodeIndex, node: &mut Node<P>) {
         self.guarded(|this| {
             this.control.acting = Some(index);
-            let fresh = this.plan.experiment().build_node(&this.setup.network, index);
+            node.files = this.kernel.machines.durable(index).cloned().map(Box::new);
+            let disk = node.files.as_deref().unwrap_or(Files::EMPTY);
+            let fresh = this.plan.experiment().rebuild_node(&this.setup.network, index, disk);
             let crashed = std::mem::replace(&mut node.state, fresh);
             node.state.recover(crashed);
-            this.observers.last_outputs[index.index()] = None;
+            this.observers.journal.forget_last_output(index);
             if let Err(error) = this.connect(index, node) {
                 this.control.halt(Halt::Broken(Some(error)));
             }
@@ -256,7 +310,15 @@ impl<P: Protocol> Simulation<P> {
         has_asked
     }
 
-    /// Schedules what the script, a test or the console asks for.
+    /// Schedules an input that the run is meant to test, and that is missed if it never comes.
+    pub(crate) fn give(&mut self, after: Duration, node: NodeIndex, input: P::Input) {
+        let (time, place) = (self.now() + micros(after), self.given_inputs);
+        self.given_inputs += 1;
+        self.observers.unhandled_inputs.insert(place, (node, time));
+        self.kernel.wake_at(time, Due::Input(node, Box::new((input, Some(place)))));
+    }
+
+    /// Schedules what the script asks for.
     pub(crate) fn schedule(&mut self, after: Duration, action: Action<P>) {
         let time = self.now() + micros(after);
         match action {
@@ -278,7 +340,8 @@ impl<P: Protocol> Simulation<P> {
         if self.setup.model.is_none() && origin != Origin::Script {
             self.setup.model = self.plan.model(&self.setup.network);
         }
-        let placed = self.setup.place(fault, origin, self.kernel.counts.sent > 0)?;
+        self.plan.experiment().can_suffer(&fault)?;
+        let placed = self.setup.place(fault, origin, self.kernel.wire.counts.sent > 0)?;
         Ok(self.kernel.add_fault(placed.for_kernel(self.kernel.schedule.now())))
     }
 
@@ -290,6 +353,7 @@ impl<P: Protocol> Simulation<P> {
 
     #[cold]
     pub(crate) fn fail_by_panic(&mut self, panic: &Panic) {
+        self.checker.note_panic();
         let (network, node) = (&self.setup.network, self.control.acting);
         let who = node
             .map_or("a check or the script".into(), |it| format!("node {}", network.describe(it)));

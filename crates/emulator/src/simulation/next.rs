@@ -79,6 +79,7 @@ pub(crate) fn between_batches<P: Protocol, T>(
         (Some(change), _) => {
             run.kernel.schedule.advance(change);
             run.control.events += 1;
+            check_limits(run);
             Next::Restart(run.kernel.change_faults(&mut run.observers.of(&run.setup)))
         }
         (None, Some(until @ ..=END_OF_TIME)) => {
@@ -106,8 +107,8 @@ pub(crate) fn catch_up<P: Protocol>(run: &mut Simulation<P>, time: Micros) -> Mi
 
 /// With nothing scheduled, the script may ask for more, or else the run may be quiet.
 fn run_dry<P: Protocol>(run: &mut Simulation<P>) -> Option<Next> {
-    let will_change = run.kernel.schedule.next_change().is_some();
-    let may_release = will_change && run.kernel.queues.held() > 0;
+    let will_change = run.kernel.awaits_change();
+    let may_release = will_change && run.kernel.blocked() > 0;
     if !may_release && run.cue(Cue::Quiet) {
         run.control.events += 1;
         check_limits(run);
@@ -117,5 +118,5 @@ fn run_dry<P: Protocol>(run: &mut Simulation<P>) -> Option<Next> {
 }
 
 fn check_limits<P: Protocol>(run: &mut Simulation<P>) {
-    run.control.check_limits(run.now(), run.kernel.schedule.waiting() + run.kernel.queues.held());
+    run.control.check_limits(run.now(), run.kernel.schedule.waiting() + run.kernel.blocked());
 }

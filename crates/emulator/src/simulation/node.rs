@@ -1,6 +1,8 @@
 //! A node: a protocol's state, and what its handler needs to run.
 
-use hustings_protocol::{Context, Event, NodeId, NodeRng, Protocol};
+use std::hint::cold_path;
+
+use hustings_protocol::{Context, Event, Files, NodeId, NodeRng, Protocol};
 use hustings_topology::NodeIndex;
 use tracing::Span;
 
@@ -11,6 +13,8 @@ pub(crate) struct Node<P> {
     id: NodeId,
     degree: u32,
     rng: NodeRng,
+    /// Its files as it sees them, with all its writes.
+    pub(super) files: Option<Box<Files>>,
     /// Whether it has handled a start, in this life or an earlier one.
     pub(crate) has_started: bool,
 }
@@ -18,15 +22,19 @@ pub(crate) struct Node<P> {
 impl<P: Protocol> Node<P> {
     pub(super) fn new(state: P, node: NodeIndex, network: &Network) -> Self {
         let (id, degree, rng) = (network.id(node), network.degree(node), network.node_rng(node));
-        Self { state, id, degree, rng, has_started: false }
+        Self { state, id, degree, rng, files: None, has_started: false }
     }
 
     /// Runs the handler, which leaves its effects in `cx`.
     #[inline(always)]
     pub(crate) fn handle(&mut self, event: Event<P>, cx: &mut Context<P>, span: Option<Span>) {
-        if let Event::Start = event {
-            self.has_started = true;
-        }
+        cx.surroundings().arrival = match event {
+            Event::Message(port, _) => Some(port),
+            _ => {
+                self.has_started |= matches!(event, Event::Start);
+                None
+            }
+        };
         match span {
             None => self.act(cx, |state, cx| state.handle(event, cx)),
             Some(span) => self.handle_in(span, event, cx),
@@ -44,7 +52,15 @@ impl<P: Protocol> Node<P> {
     pub(crate) fn act(&mut self, cx: &mut Context<P>, act: impl FnOnce(&mut P, &mut Context<P>)) {
         let node = cx.surroundings();
         (node.id, node.degree, node.rng) = (self.id, self.degree, self.rng.clone());
+        if self.files.is_some() {
+            cold_path();
+            node.files = self.files.take();
+        }
         act(&mut self.state, cx);
         self.rng = cx.rng().clone();
+        if cx.surroundings().files.is_some() {
+            cold_path();
+            self.files = cx.surroundings().files.take();
+        }
     }
 }

@@ -19,10 +19,11 @@ use super::keyboard::{Keyboard, Typed};
 const LAST_WORD: Duration = Duration::from_secs(1);
 
 const HELP: &str = "\
-FAULT [at TIME | on KIND#N] [for DURATION]   add a fault, where FAULT is one of
+FAULT [at TIME | on KIND#N | after KIND#N] [for TIME [every TIME]]   add a fault, one of
     cut LINKS    hold LINKS    reorder LINKS    lose P% LINKS    duplicate P% LINKS
-    delay DURATION LINKS    partition A,B,C    crash NODE
-    and LINKS is A -- B, A -> B, all or random K
+    delay TIME[..TIME] [P%] LINKS    throttle RATE LINKS    partition A,B | C,D
+    crash NODES    pause NODES    skew +TIME NODES    drift +P% NODES
+    where LINKS is A -- B, A -> B, all or random K, and NODES is a node, all or random K
 heal [NUMBER | FAULT | all]                  end one fault, or all
 start NODE                                   start a node
 NODE [at TIME]: JSON                         give a node an input

@@ -26,13 +26,24 @@ pub(super) struct ScenarioFlags {
     /// 5ms, 1ms..10ms, exp:5ms, pareto:1ms or geo [default: a link's own, or else 1ms..10ms]
     #[arg(long, value_name = "MODEL", allow_hyphen_values = true)]
     latency: Option<String>,
+    /// What each direction of each link carries: 1Mbit, 10Gbit or file [default: no limit]
+    #[arg(long, value_name = "RATE", allow_hyphen_values = true)]
+    bandwidth: Option<String>,
+    /// The bytes that may wait behind the message being sent: 1250, 64KiB [default: no limit]
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    queue: Option<String>,
+    /// How long routes take to learn that a link is cut, or is back [default: never]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    reroute: Option<String>,
     /// all, random, none, or a list such as 0,5@20ms
     #[arg(long, value_name = "NODES")]
     start: Option<String>,
-    /// A fault: WHAT [at TIME | on KIND#N] [for DURATION]. Repeatable
+    /// A fault: WHAT [at TIME | on KIND#N | after KIND#N] [for TIME [every TIME]]. Repeatable
     ///
-    /// WHAT is cut LINKS, hold LINKS, lose P% LINKS, duplicate P% LINKS, delay DURATION LINKS,
-    /// reorder LINKS, partition A,B,C or crash NODE. LINKS is A -- B, A -> B, all or random K.
+    /// WHAT is cut LINKS, hold LINKS, lose P% LINKS, duplicate P% LINKS, reorder LINKS,
+    /// delay TIME[..TIME] [P%] LINKS, throttle RATE LINKS, partition A,B | C,D, crash NODES,
+    /// pause NODES, skew +TIME NODES or drift +P% NODES. LINKS is A -- B, A -> B, all or random K.
+    /// NODES is a node, all or random K.
     #[arg(long, value_name = "LINE")]
     fault: Vec<String>,
     /// Let the seed draw the latency and starts that were not given, and faults within the
@@ -117,6 +128,9 @@ impl ScenarioFlags {
             ("topology", self.topology.as_slice()),
             ("seed", self.seed.as_slice()),
             ("latency", self.latency.as_slice()),
+            ("bandwidth", self.bandwidth.as_slice()),
+            ("queue", self.queue.as_slice()),
+            ("reroute", self.reroute.as_slice()),
             ("start", self.start.as_slice()),
             ("fault", &self.fault),
             ("set", &self.set),

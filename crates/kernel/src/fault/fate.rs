@@ -1,6 +1,7 @@
 //! What the faults on a link do to a packet as it is sent.
 
 use super::{Fault, FaultId, Impairment, Verb};
+use crate::draw::below;
 use crate::time::Micros;
 
 /// What becomes of a packet as it is sent. A `hold` acts later, when the packet falls due.
@@ -14,6 +15,8 @@ pub enum Fate {
         copies: u32,
         /// What is added to its latency.
         delay: Micros,
+        /// The least rate that a `throttle` allows.
+        rate: Option<u64>,
         /// Whether it may pass earlier packets on its link.
         may_overtake: bool,
     },
@@ -23,11 +26,13 @@ impl Fate {
     /// Judges one packet by the faults in force on its link.
     ///
     /// `strikes` decides each chance, in percent, that is neither 0 nor 100: a run draws, and a
-    /// search tries both answers. `hit` is told of each fault that drops, copies or delays it.
+    /// search tries both answers. `draw` gives the random number for a delay that varies. `hit` is
+    /// told of each fault that drops, copies or slows the packet.
     #[inline]
     pub fn of<'a>(
         faults: impl Iterator<Item = (FaultId, &'a Fault)> + Clone,
         mut strikes: impl FnMut(&Fault, f64) -> bool,
+        draw: impl Fn(&Fault) -> u64,
         mut hit: impl FnMut(FaultId),
     ) -> Self {
         let mut strikes =
@@ -45,11 +50,14 @@ impl Fate {
         if let Some(verb) = dropped {
             return Self::Dropped(verb);
         }
-        let (mut copies, mut delay, mut may_overtake) = (0, 0, false);
+        let (mut copies, mut delay, mut rate, mut may_overtake) = (0, 0, None, false);
         for (id, fault) in faults {
             match fault.impairment {
                 Impairment::Duplicate(percent) if strikes(fault, percent) => copies += 1,
-                Impairment::Delay(by @ 1..) => delay = by.saturating_add(delay),
+                Impairment::Delay(least, most @ 1.., percent) if strikes(fault, percent) => {
+                    delay = (least + below(draw(fault), most - least + 1)).saturating_add(delay);
+                }
+                Impairment::Throttle(most) => rate = Some(most.min(rate.unwrap_or(most))),
                 other => {
                     may_overtake |= other == Impairment::Reorder;
                     continue;
@@ -57,6 +65,6 @@ impl Fate {
             }
             hit(id);
         }
-        Self::Sent { copies, delay, may_overtake }
+        Self::Sent { copies, delay, rate, may_overtake }
     }
 }

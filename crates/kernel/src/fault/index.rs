@@ -7,6 +7,8 @@ use crate::wiring::{Link, Wiring};
 pub(crate) struct LinkIndex {
     /// The faults on `all` links.
     everywhere: Vec<FaultId>,
+    /// Whether every link needs a closer look for a reason other than faults.
+    pub(crate) concerns_all: bool,
     /// For each link, one more than the place of its list, or 0. Empty until a fault names a link.
     pub(crate) places: Vec<u32>,
     /// Each in rising order.
@@ -17,7 +19,7 @@ impl LinkIndex {
     /// Whether a fault is on this link, or has ever named it.
     #[inline(always)]
     pub(crate) fn concerns(&self, link: Link) -> bool {
-        !self.everywhere.is_empty() || self.own(link).is_some()
+        self.concerns_all || !self.everywhere.is_empty() || self.own(link).is_some()
     }
 
     #[inline]

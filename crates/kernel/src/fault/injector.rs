@@ -7,7 +7,7 @@ use hustings_topology::NodeIndex;
 
 use super::fate::Fate;
 use super::index::LinkIndex;
-use super::{Fault, FaultId, Impairment, Onset, Verb};
+use super::{Fault, FaultId, Impairment, Onset, Scope, Trigger, Verb};
 use crate::draw::fraction;
 use crate::schedule::{Change, Rank};
 use crate::time::Micros;
@@ -60,10 +60,11 @@ pub struct Injector {
     statuses: Vec<Status>,
     /// The faults that are armed or in force on each link.
     pub(crate) by_link: LinkIndex,
-    /// Those in force on each node.
+    /// Likewise on each node.
     by_node: BTreeSet<(NodeIndex, FaultId)>,
     armed: usize,
     holds: usize,
+    on_nodes: usize,
     revision: u64,
     /// Fates that a search has chosen for the next packets on these links, in place of a draw.
     pub chosen: VecDeque<(Link, Fate)>,
@@ -95,7 +96,7 @@ impl Injector {
         let phase = match fault.onset {
             _ if fault.lasts == Some(0) => Phase::Over,
             Onset::At(time) => Phase::Scheduled(time),
-            Onset::On(_, nth) => Phase::Armed(nth),
+            Onset::On(Trigger { nth, .. }) => Phase::Armed(nth),
         };
         self.faults.push(fault);
         self.statuses.push(Status { phase: Phase::Over, has_begun: false, hits: 0 });
@@ -121,18 +122,14 @@ impl Injector {
             (Phase::Scheduled(_) | Phase::Over, _) => return,
             (Phase::Armed(_), _) => count(&mut self.armed),
             (Phase::Active(_), Impairment::Hold) => count(&mut self.holds),
-            (Phase::Active(_), Impairment::Crash) => {
-                for &node in scope.nodes() {
-                    let entry = (node, id);
-                    _ = if is_in {
-                        self.by_node.insert(entry)
-                    } else {
-                        self.by_node.remove(&entry)
-                    };
-                }
-                return;
-            }
+            (Phase::Active(_), _) if matches!(scope, Scope::Nodes(_)) => count(&mut self.on_nodes),
             (Phase::Active(_), _) => {}
+        }
+        if let Scope::Nodes(nodes) = scope {
+            for entry in nodes.iter().map(|&node| (node, id)) {
+                _ = if is_in { self.by_node.insert(entry) } else { self.by_node.remove(&entry) };
+            }
+            return;
         }
         self.by_link.edit(scope, wiring, |faults| match faults.binary_search(&id) {
             Ok(at) => _ = faults.remove(at),
@@ -152,20 +149,35 @@ impl Injector {
 
     #[inline(always)]
     pub(crate) fn has_node_faults(&self) -> bool {
-        !self.by_node.is_empty()
+        self.on_nodes > 0
     }
 
-    /// Counts a packet towards the faults that wait for its kind, and gives those that it triggers.
-    pub(crate) fn trigger(&mut self, link: Link, is_kind: impl Fn(&str) -> bool) -> Vec<FaultId> {
+    /// What the faults that are in force on a node do.
+    pub(crate) fn on_node(&self, node: NodeIndex) -> impl Iterator<Item = Impairment> {
+        let active =
+            of_node(&self.by_node, node).filter(|id| self.statuses[id.0].phase.is_active());
+        active.map(|id| self.faults[id.0].impairment)
+    }
+
+    /// Counts what a node or a link is about to send towards the faults that wait for that, and
+    /// gives those that it triggers.
+    pub(crate) fn trigger(
+        &mut self,
+        node: Option<NodeIndex>,
+        link: Option<Link>,
+        counts: impl Fn(&Trigger) -> bool,
+    ) -> Vec<FaultId> {
         let mut triggered = Vec::new();
-        for id in self.by_link.on(link) {
+        let of_link = link.into_iter().flat_map(|link| self.by_link.on(link));
+        for id in of_link.chain(node.into_iter().flat_map(|node| of_node(&self.by_node, node))) {
             if let Phase::Armed(left) = &mut self.statuses[id.0].phase
-                && matches!(&self.faults[id.0].onset, Onset::On(kind, _) if is_kind(kind))
+                && matches!(&self.faults[id.0].onset, Onset::On(trigger) if counts(trigger))
             {
                 *left -= 1;
                 triggered.extend((*left == 0).then_some(id));
             }
         }
+        triggered.sort_by_key(|&id| (self.faults[id.0].scope != Scope::All, id));
         triggered
     }
 
@@ -179,6 +191,7 @@ impl Injector {
         Fate::of(
             active.map(|id| (id, &self.faults[id.0])),
             |fault, percent| fraction(fault.key.at(place)) * 100.0 <= percent,
+            |fault| fault.key.narrow(place).at(0),
             |id| statuses[id.0].update(|status| Status { hits: status.hits + 1, ..status }),
         )
     }
@@ -195,10 +208,18 @@ impl Injector {
         }
     }
 
-    /// Counts a hit for each fault that is in force on a node.
-    pub(crate) fn hit_node(&mut self, node: NodeIndex) {
-        for (_, id) in self.by_node.range((node, FaultId(0))..=(node, FaultId(usize::MAX))) {
-            self.statuses[id.0].hits += 1;
+    /// Counts a hit for each fault with one of these verbs that is in force on a node.
+    pub(crate) fn hit_node(&mut self, node: NodeIndex, verbs: &[Verb]) {
+        for id in of_node(&self.by_node, node) {
+            let (status, verb) = (&mut self.statuses[id.0], self.faults[id.0].impairment.verb());
+            status.hits += u64::from(status.phase.is_active() && verbs.contains(&verb));
         }
     }
+}
+
+fn of_node(
+    index: &BTreeSet<(NodeIndex, FaultId)>,
+    node: NodeIndex,
+) -> impl Iterator<Item = FaultId> {
+    index.range((node, FaultId(0))..=(node, FaultId(usize::MAX))).map(|&(_, id)| id)
 }

@@ -26,6 +26,8 @@ pub struct Fault {
     pub onset: Onset,
     /// How long it lasts; `None` is for good.
     pub lasts: Option<Micros>,
+    /// How long after each beginning it begins again, if it does.
+    pub period: Option<Micros>,
     /// The stream that its chances are drawn from.
     pub key: Key,
 }
@@ -43,12 +45,20 @@ pub enum Impairment {
     Lose(f64),
     /// Copies each packet with this chance, in percent.
     Duplicate(f64),
-    /// Adds to the latency.
-    Delay(Micros),
+    /// Adds from the first time to the second to the latency, with this chance in percent.
+    Delay(Micros, Micros, f64),
+    /// Lets its links carry no more than this many bits a second.
+    Throttle(u64),
     /// Lets packets overtake.
     Reorder,
-    /// Takes a node down.
+    /// Takes its nodes down.
     Crash,
+    /// Makes what reaches its nodes wait.
+    Pause,
+    /// Puts its nodes' wall clocks off by this many microseconds.
+    Skew(i64),
+    /// Makes its nodes' clocks run faster by this much, in percent.
+    Drift(f64),
 }
 
 /// What a fault comes to.
@@ -60,8 +70,8 @@ pub enum Scope {
     BothWays(Vec<Link>),
     /// One direction of one link.
     OneWay(Link),
-    /// A node.
-    Node(NodeIndex),
+    /// These nodes.
+    Nodes(Vec<NodeIndex>),
 }
 
 /// When a fault begins.
@@ -69,9 +79,25 @@ pub enum Scope {
 pub enum Onset {
     /// At this time.
     At(Micros),
-    /// Just before the packet of this kind and count is sent over its links, or by its node.
-    On(String, u64),
+    /// When something is sent over its links, or by one of its nodes.
+    On(Trigger),
 }
+
+/// What a fault waits for.
+#[derive(Clone, Debug)]
+pub struct Trigger {
+    /// A kind of packet, or [`SYNC`].
+    pub kind: String,
+    /// Which one of that kind, from 1.
+    pub nth: u64,
+    /// Whether the fault begins just after it, and not just before.
+    pub is_after: bool,
+    /// From this time on the fault no longer waits.
+    pub deadline: Micros,
+}
+
+/// The kind that a trigger gives to wait for a node to sync its disk.
+pub const SYNC: &str = "disk.sync";
 
 /// The first word of a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,6 +111,10 @@ pub enum Verb {
     Reorder,
     Partition,
     Crash,
+    Pause,
+    Skew,
+    Drift,
+    Throttle,
 }
 
 impl Impairment {
@@ -96,7 +126,11 @@ impl Impairment {
             Self::Hold => Verb::Hold,
             Self::Lose(_) => Verb::Lose,
             Self::Duplicate(_) => Verb::Duplicate,
-            Self::Delay(_) => Verb::Delay,
+            Self::Delay(..) => Verb::Delay,
+            Self::Throttle(_) => Verb::Throttle,
+            Self::Pause => Verb::Pause,
+            Self::Skew(_) => Verb::Skew,
+            Self::Drift(_) => Verb::Drift,
             Self::Reorder => Verb::Reorder,
             Self::Crash => Verb::Crash,
         }
@@ -109,25 +143,25 @@ impl Impairment {
 }
 
 impl Scope {
-    /// Each direction of each link that it covers; for a node, the links that lead away from it.
+    /// Each direction of each link that it covers.
     pub fn links(&self, wiring: &Wiring) -> Vec<Link> {
         match self {
             Self::All => wiring.links().collect(),
             Self::BothWays(links) => links.iter().flat_map(|&l| [l, wiring.reverse(l)]).collect(),
             Self::OneWay(link) => vec![*link],
-            Self::Node(node) => wiring.links_from(*node).collect(),
+            Self::Nodes(_) => Vec::new(),
         }
     }
 
     /// The nodes that it covers.
     pub fn nodes(&self) -> &[NodeIndex] {
-        if let Self::Node(node) = self { std::slice::from_ref(node) } else { &[] }
+        if let Self::Nodes(nodes) = self { nodes } else { &[] }
     }
 }
 
 impl Verb {
     /// Every verb.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 12] = [
         Self::Cut,
         Self::Hold,
         Self::Lose,
@@ -136,6 +170,10 @@ impl Verb {
         Self::Reorder,
         Self::Partition,
         Self::Crash,
+        Self::Pause,
+        Self::Skew,
+        Self::Drift,
+        Self::Throttle,
     ];
 
     /// The word itself.
@@ -149,6 +187,10 @@ impl Verb {
             Self::Reorder => "reorder",
             Self::Partition => "partition",
             Self::Crash => "crash",
+            Self::Pause => "pause",
+            Self::Skew => "skew",
+            Self::Drift => "drift",
+            Self::Throttle => "throttle",
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry::Vacant;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use hustings_emulator::{Error, Fault, Network, What};
+use hustings_emulator::{Error, Fault, Network, Nodes, What};
 use hustings_topology::NodeIndex;
 
 use super::agenda::Entry;
@@ -103,7 +103,7 @@ impl Environments {
 pub(super) fn entry(delay: Duration, request: Request, network: &Network) -> Result<Entry, Error> {
     let (node, action): (NodeIndex, _) = match request {
         Request::ActionId(node, action) => (node, action),
-        Request::Fault(What::Crash(name), None) => {
+        Request::Fault(What::Crash(Nodes::One(name)), None) => {
             (network.topology().find(&name)?, ActionId::Crash)
         }
         Request::Fault(what, lasts) => {

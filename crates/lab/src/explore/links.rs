@@ -24,7 +24,7 @@ pub(super) struct LinkModel {
 pub(super) fn link_models(network: &Network, faults: &[Placed]) -> Result<Vec<LinkModel>> {
     let mut covering = vec![Vec::new(); network.links().len()];
     let for_kernel: Vec<_> = faults.iter().map(|placed| placed.for_kernel(0)).collect();
-    for (at, placed) in faults.iter().enumerate().filter(|(_, it)| it.scope.nodes().is_empty()) {
+    for (at, placed) in faults.iter().enumerate().filter(|(_, it)| it.verb() != Verb::Delay) {
         for link in placed.links(network) {
             covering[link.index()].push((FaultId(at), &for_kernel[at]));
         }
@@ -45,7 +45,8 @@ impl LinkModel {
         let mut fates = Vec::new();
         for answers in 0..1 << chances {
             let mut bits = (0..).map(|bit| answers >> bit & 1 == 1);
-            let fate = Fate::of(faults.iter().copied(), |_, _| bits.next() == Some(true), |_| {});
+            let fate =
+                Fate::of(faults.iter().copied(), |_, _| bits.next() == Some(true), |_| 0, |_| {});
             if !fates.contains(&fate) {
                 fates.push(fate);
             }

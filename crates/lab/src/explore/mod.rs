@@ -24,7 +24,7 @@ mod user_code;
 mod walk;
 
 use derive_where::derive_where;
-use hustings_emulator::{CheckInfo, CheckKind, Error, Experiment, Plan, Result, Scenario};
+use hustings_emulator::{CheckInfo, CheckKind, Error, Experiment, Plan, Result, Scenario, Verb};
 use hustings_protocol::Protocol;
 pub use report::{Counterexample, ExploreEnd, ExploreReport, Reached};
 use space::Space;
@@ -168,6 +168,7 @@ fn search(user_code: &mut dyn UserCode, spec: &Spec<'_>) -> Result<ExploreReport
 
 /// The search has no clock and draws nothing.
 fn refuse_clocks(scenario: &Scenario) -> Result<()> {
+    let is_of_time = |verb| matches!(verb, Verb::Pause | Verb::Skew | Verb::Drift | Verb::Throttle);
     let cause = if scenario.chaos {
         "`chaos`, which draws timed faults from the seed; name the faults, or use a sweep"
             .to_owned()
@@ -175,6 +176,10 @@ fn refuse_clocks(scenario: &Scenario) -> Result<()> {
         "`until`: it has no clock, and follows each run until the network is quiet".to_owned()
     } else if scenario.max_events.is_some() {
         "`max-events`: it counts states, so set `max-states`".to_owned()
+    } else if scenario.queue.is_some() || scenario.reroute.is_some() {
+        "`queue` or `reroute`: it has no clock. `lose` stands for a full queue".to_owned()
+    } else if let Some(fault) = scenario.faults.iter().find(|fault| is_of_time(fault.what.verb())) {
+        format!("`{fault}`: it has no clock, and tries every speed of each node and link already")
     } else if let Some(fault) = scenario.faults.iter().find(|fault| !fault.is_constant()) {
         format!(
             "`{fault}`: it has no clock, so each fault must hold from the start and for good. \

@@ -7,6 +7,7 @@ use super::intern::Id;
 use super::links::Choices;
 use super::space::{Move, Space};
 use super::spec::Abort;
+use hustings_emulator::{Error, Unsearchable};
 
 /// A cursor over the successors of a state. It keeps its buffers from one state to the next.
 #[derive(Default)]
@@ -55,5 +56,10 @@ impl Successors {
 /// A panic in a handler, a check or the script is a failure like any other.
 #[inline]
 pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T, Abort>) -> Result<T, Abort> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Abort::Failure))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        Err(payload.downcast().map_or(Abort::Failure, |it: Box<Unsearchable>| {
+            Error::invalid(format_args!("{}, so explore cannot search it. Use a sweep", it.0))
+                .into()
+        }))
+    })
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hustings_emulator::{Gap, Scope, Untested};
+use hustings_emulator::{FaultId, Gap, Untested};
+use hustings_kernel::fault::Impairment;
+use hustings_kernel::fault::fate::Fate;
 
 use super::ids::EventId;
 use super::local::{Emission, LocalStates};
@@ -26,13 +28,18 @@ pub(super) fn untested(report: &ExploreReport, locals: &LocalStates, spec: &Spec
     });
     let used: BTreeSet<_> = used.collect();
     for (place, placed) in setup.faults.iter().enumerate() {
-        let mut links = placed.links(network);
-        let mut has_hit = false;
-        if let Scope::Node(node) = placed.scope {
-            links.iter_mut().for_each(|link| *link = network.reverse(*link));
-            has_hit = setup.inputs.iter().any(|&(to, _)| to == node);
-        }
-        if !has_hit && !links.iter().any(|link| used.contains(&link.index())) {
+        let (fault, nodes) = (placed.for_kernel(0), placed.scope.nodes());
+        let mut can_hit =
+            !nodes.is_empty() || matches!(fault.impairment, Impairment::Hold | Impairment::Reorder);
+        Fate::of([(FaultId(place), &fault)].into_iter(), |_, _| true, |_| 0, |_| can_hit = true);
+        let arriving = nodes
+            .iter()
+            .flat_map(|&node| network.links_from(node))
+            .map(|link| network.reverse(link));
+        let is_used =
+            arriving.chain(placed.links(network)).any(|link| used.contains(&link.index()))
+                || setup.inputs.iter().any(|(to, _)| nodes.contains(to));
+        if !(can_hit && is_used) {
             untested.add(Gap::HitNothing, place, &placed.fault);
         }
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use hustings_emulator::{
     Action, CheckKind, CheckMemory, Compare, Cue, FinalState, Identity, Link, Network, Observed,
-    Outcome, Plan, Report, Result, Script, Setup, Steered, Step,
+    Outcome, Plan, Report, Result, Script, Setup, Steered, Step, Unsearchable,
 };
-use hustings_protocol::{Context, Effect, Event, NodeRng, Protocol};
+use hustings_protocol::{Effect, Event, Files, NodeRng, Port, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 use rand::Rng;
@@ -46,8 +46,9 @@ pub(super) struct Interned<'a, P: Protocol> {
     identity: Identity<P>,
     nodes: Interner<P>,
     rngs: Interner<NodeRng>,
-    /// Each node's state with its random numbers.
-    pairs: Interner<(Id, Id)>,
+    disks: Interner<Option<Box<Files>>>,
+    /// Each node's state with its random numbers and its disk.
+    wholes: Interner<(Id, Id, Id)>,
     messages: Interner<P::Message>,
     outputs: Interner<P::Output>,
     timers: Interner<P::Timer>,
@@ -66,7 +67,8 @@ impl<'a, P: Protocol> Interned<'a, P> {
             identity,
             nodes: Interner::new(identity.node),
             rngs: Interner::new(Compare { equal: NodeRng::eq, hash: hash_rng }),
-            pairs: Interner::default(),
+            disks: Interner::default(),
+            wholes: Interner::default(),
             messages: Interner::new(identity.message),
             outputs: Interner::new(identity.output),
             timers: Interner::default(),
@@ -80,8 +82,16 @@ impl<'a, P: Protocol> Interned<'a, P> {
         interned
     }
 
-    fn pair(&mut self, node: P, rng: NodeRng) -> Id {
-        self.pairs.id((self.nodes.id(node), self.rngs.id(rng)))
+    fn whole(&mut self, node: P, rng: NodeRng, disk: Option<Box<Files>>) -> Id {
+        self.wholes.id((self.nodes.id(node), self.rngs.id(rng), self.disks.id(disk)))
+    }
+
+    /// The port of the link that a message takes.
+    fn own_port(&self, node: NodeIndex, port: Port) -> Port {
+        let (network, Some(id)) = (&self.setup.network, port.node()) else { return port };
+        let link = network.node_with_id(id).and_then(|to| network.link(to, node));
+        let routed = Unsearchable("a handler sends to a node that is not its neighbour");
+        network.far_end(link.unwrap_or_else(|| routed.raise())).1
     }
 
     fn take(&self, run: &mut Steered<P>, Transition { step, fates }: &Transition) -> bool {
@@ -109,13 +119,16 @@ fn hash_rng(rng: &NodeRng, hasher: &mut dyn Hasher) {
 impl<P: Protocol> UserCode for Interned<'_, P> {
     fn build(&mut self, node: NodeIndex) -> Id {
         let network = &self.setup.network;
-        self.pair(self.plan.experiment().build_node(network, node), network.node_rng(node))
+        self.whole(self.plan.experiment().build_node(network, node), network.node_rng(node), None)
     }
 
     fn handle(&mut self, local: &LocalState, event: EventId) -> (Id, Vec<Effect<Id, Id, Id>>) {
-        let (network, (state, rng)) = (&self.setup.network, self.pairs[local.state]);
+        let (network, (state, rng, disk)) = (&self.setup.network, self.wholes[local.state]);
         let mut state = (self.identity.clone_node)(&self.nodes[state]);
-        let mut cx = Context::new(network.id(local.node), network.degree(local.node));
+        let mut cx = network.context(local.node);
+        cx.surroundings().files.clone_from(&self.disks[disk]);
+        cx.surroundings().arrival =
+            if let EventId::Message(port, _) = event { Some(port) } else { None };
         *cx.rng() = self.rngs[rng].clone();
         let event = match event {
             EventId::Start => Event::Start,
@@ -125,12 +138,18 @@ impl<P: Protocol> UserCode for Interned<'_, P> {
         };
         state.handle(event, &mut cx);
         self.has_drawn |= *cx.rng() != self.rngs[rng];
+        if *cx.surroundings().has_read_clock.get_mut() {
+            Unsearchable("a handler reads a clock, and a state has no time").raise();
+        }
         let mut effects = Vec::new();
-        for effect in cx.drain() {
+        for mut effect in cx.drain() {
+            if let Effect::Send(port, _) = &mut effect {
+                *port = self.own_port(local.node, *port);
+            }
             let Self { messages, outputs, timers, .. } = self;
             effects.push(effect.map(|it| messages.id(it), |it| outputs.id(it), |it| timers.id(it)));
         }
-        (self.pair(state, cx.rng().clone()), effects)
+        (self.whole(state, cx.rng().clone(), cx.surroundings().files.take()), effects)
     }
 
     fn observe(&mut self, memory: Id, node: NodeIndex, output: Id, inputs: u64) -> Option<Id> {
@@ -174,7 +193,8 @@ impl<P: Protocol> UserCode for Interned<'_, P> {
             }
         }
         end.asked.sent.set(false);
-        checks.judge_end(&outcome, &self.setup.conformance).all(|(at, verdict)| {
+        (0..checks.judged.len()).all(|at| {
+            let verdict = checks.judge_end(at, &outcome, &self.setup.conformance).unwrap_or(Ok(()));
             findings.unanswered.extend(end.asked.sent.take().then_some(at));
             verdict.is_ok()
         })
@@ -191,7 +211,8 @@ impl<P: Protocol> UserCode for Interned<'_, P> {
     }
 
     fn bytes(&self) -> usize {
-        let of_nodes = self.nodes.bytes() + self.rngs.bytes() + self.pairs.bytes();
+        let of_nodes =
+            self.nodes.bytes() + self.rngs.bytes() + self.disks.bytes() + self.wholes.bytes();
         let of_effects = self.messages.bytes() + self.outputs.bytes() + self.timers.bytes();
         let environment =
             size_of_val(&self.inputs[..]) + self.memories.bytes() + self.scripts.bytes();
@@ -207,7 +228,7 @@ impl<P: Protocol> FinalState<P> for InternedEnd<'_, P> {
     }
 
     fn node(&self, node: NodeIndex) -> &P {
-        &self.0.nodes[self.0.pairs[self.1.locals[node.index()].state].0]
+        &self.0.nodes[self.0.wholes[self.1.locals[node.index()].state].0]
     }
 
     fn last_output(&self, node: NodeIndex) -> Option<&P::Output> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hustings_emulator::{Begins, Fault, Link, Links, Scenario, Scope, What};
+use hustings_emulator::{Begins, Delay, Fault, Link, Links, Nodes, Scenario, Scope, What};
 
 use super::{Shrinker, Tries, moments_before, round_times_below};
 
@@ -29,7 +29,8 @@ impl Shrinker<'_> {
         for at in (0..self.best.scenario.faults.len()).rev() {
             let fault = &self.best.scenario.faults[at];
             let stall = match (&fault.what, fault.lasts) {
-                (&What::Delay(by, _), _) | (What::Hold(_), Some(by)) => by,
+                (&What::Delay(Delay { most: by, .. }, _), _)
+                | (What::Hold(_) | What::Pause(_), Some(by)) => by,
                 _ => continue,
             };
             // A message that fell due some rounds into a hold was late by only the rest of it.
@@ -47,9 +48,10 @@ impl Shrinker<'_> {
     pub(super) fn narrow_faults(&mut self) {
         for at in (0..self.best.scenario.faults.len()).rev() {
             match self.best.scenario.faults[at].what.clone() {
-                What::Partition(nodes) => self.thin(nodes, |shrinker, rest| {
-                    shrinker.change(at, Tries::One, |f| f.what = What::Partition(rest.to_vec()))
-                }),
+                What::Partition(sides) => self.narrow_sides(at, &sides),
+                what if matches!(what.nodes(), Some(Nodes::All | Nodes::Random(_))) => {
+                    self.narrow_many_nodes(at)
+                }
                 what => match what.links() {
                     Some(Links::All | Links::Random(_)) => self.narrow_many_links(at),
                     Some(Links::Between(a, b)) => {
@@ -60,6 +62,36 @@ impl Shrinker<'_> {
                 },
             }
         }
+    }
+
+    fn narrow_sides(&mut self, at: usize, sides: &[Vec<String>]) {
+        let members = sides
+            .iter()
+            .enumerate()
+            .flat_map(|(side, it)| it.iter().map(move |it| (side, it.clone())));
+        self.thin(members.collect(), |shrinker, rest| {
+            let sides = rest
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|side| side.iter().map(|it| it.1.clone()).collect());
+            shrinker.change(at, Tries::One, |fault| fault.what = What::Partition(sides.collect()))
+        });
+    }
+
+    /// One of its nodes by name, or else fewer that are drawn.
+    fn narrow_many_nodes(&mut self, at: usize) {
+        let (network, nodes) = (&self.best.setup.network, self.best.setup.faults[at].scope.nodes());
+        let named =
+            nodes.iter().take(MOST_TAKEN_APART).map(|&it| Nodes::One(network.reference(it).into()));
+        let fewer = (1..)
+            .map(|power| 1 << power)
+            .take_while(|&count| count < nodes.len())
+            .map(Nodes::Random);
+        Vec::from_iter(named.chain(fewer)).into_iter().any(|fewer| {
+            let tries = if let Nodes::One(_) = fewer { Tries::One } else { Tries::Some };
+            self.change(at, tries, |fault| {
+                fault.what.nodes_mut().into_iter().for_each(|it| it.clone_from(&fewer))
+            })
+        });
     }
 
     fn narrow_many_links(&mut self, at: usize) {
@@ -120,6 +152,12 @@ impl Shrinker<'_> {
 
     pub(super) fn shorten_faults(&mut self) {
         for (at, fault) in self.best.scenario.faults.clone().into_iter().enumerate() {
+            if fault.every.is_some() {
+                self.change(at, Tries::One, |fault| fault.every = None);
+            }
+            if fault.before.is_some() {
+                self.change(at, Tries::One, |fault| fault.before = None);
+            }
             for time in fault.lasts.into_iter().flat_map(round_times_below) {
                 if self.change(at, Tries::One, |fault| fault.lasts = Some(time)) {
                     break;
@@ -150,15 +188,18 @@ fn move_up(fault: &mut Fault, by: Duration) {
 }
 
 fn earlier_beginnings(begins: &Begins) -> Vec<Begins> {
+    let fewer =
+        |nth: u64| [1, nth / 2, nth - 1].into_iter().filter(move |it| (1..nth).contains(it));
     match begins {
         Begins::At(time) => [Begins::AtOnce]
             .into_iter()
             .chain(moments_before(*time).skip(1).map(Begins::At))
             .collect(),
         Begins::On { kind, nth } => {
-            let counts =
-                [1, nth / 2, nth - 1].into_iter().filter(|count| (1..*nth).contains(count));
-            counts.map(|nth| Begins::On { kind: kind.clone(), nth }).collect()
+            fewer(*nth).map(|nth| Begins::On { kind: kind.clone(), nth }).collect()
+        }
+        Begins::After { kind, nth } => {
+            fewer(*nth).map(|nth| Begins::After { kind: kind.clone(), nth }).collect()
         }
         _ => Vec::new(),
     }
@@ -171,7 +212,15 @@ fn plainer(fault: &Fault, until: Option<Duration>) -> Vec<What> {
     let ends_early = |lasts| until.is_none_or(|until| begins + lasts <= until / 2);
     match fault.what.clone() {
         What::Delay(by, links) => {
-            round_times_below(by).map(|by| What::Delay(by, links.clone())).collect()
+            let fixed = takes_chances(&fault.what).then_some(by.most);
+            round_times_below(by.most)
+                .chain(fixed)
+                .map(|by| What::Delay(by.into(), links.clone()))
+                .collect()
+        }
+        What::Skew(by, nodes) => {
+            let less = round_times_below(Duration::from_micros(by.unsigned_abs()));
+            less.map(|it| What::Skew(it.as_micros() as i64 * by.signum(), nodes.clone())).collect()
         }
         What::Duplicate(..100.0, links) => vec![What::Duplicate(100.0, links)],
         What::Lose(..100.0, links) if fault.lasts.is_some_and(ends_early) => {
@@ -183,6 +232,7 @@ fn plainer(fault: &Fault, until: Option<Duration>) -> Vec<What> {
 
 fn takes_chances(what: &What) -> bool {
     matches!(what, What::Lose(..100.0, _) | What::Duplicate(..100.0, _))
+        || matches!(what, What::Delay(by, _) if *by != by.most.into())
 }
 
 pub(super) fn set_links(fault: &mut Fault, new: Links) {
@@ -196,8 +246,9 @@ pub(super) fn without_needless_draws(mut scenario: Scenario) -> Scenario {
     let mut repeats = std::collections::BTreeMap::<_, u32>::new();
     for fault in &mut scenario.faults {
         let by_default = repeats.entry(fault.what.to_string()).or_default();
-        let draws =
-            takes_chances(&fault.what) || matches!(fault.what.links(), Some(Links::Random(_)));
+        let draws = takes_chances(&fault.what)
+            || matches!(fault.what.links(), Some(Links::Random(_)))
+            || matches!(fault.what.nodes(), Some(Nodes::Random(_)));
         fault.draw.take_if(|draw| !draws || draw == by_default);
         *by_default += 1;
     }

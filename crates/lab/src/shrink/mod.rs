@@ -89,6 +89,7 @@ impl Shrinker<'_> {
             Self::drop_starts,
             Self::drop_inputs,
             Self::simplify_latency,
+            Self::drop_link_limits,
             Self::shorten_faults,
             Self::drop_stalls,
             Self::hasten_stimuli,

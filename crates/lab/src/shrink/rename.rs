@@ -17,10 +17,14 @@ pub(super) fn rename(scenario: &mut Scenario, name: &dyn Fn(&str) -> Option<Stri
 }
 
 fn rename_fault(fault: &mut Fault, name: &dyn Fn(&str) -> Option<String>) -> Option<()> {
-    if let What::Partition(nodes) = &mut fault.what {
-        let side: BTreeSet<_> = nodes.iter().filter_map(|node| name(node)).collect();
-        *nodes = side.into_iter().collect();
-        return nodes.first().map(drop);
+    if let What::Partition(sides) = &mut fault.what {
+        let mut taken = BTreeSet::new();
+        for nodes in &mut *sides {
+            let side: BTreeSet<_> = nodes.iter().filter_map(|node| name(node)).collect();
+            *nodes = side.into_iter().filter(|node| taken.insert(node.clone())).collect();
+        }
+        sides.retain(|side| !side.is_empty());
+        return sides.first().map(drop);
     }
     fault.what.names_mut().into_iter().try_for_each(|node| name(node).map(|new| *node = new))?;
     let is_loop =

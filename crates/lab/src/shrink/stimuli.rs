@@ -1,8 +1,8 @@
-//! Fewer and earlier starts and inputs, and a plainer latency.
+//! Fewer and earlier starts and inputs, and plainer links.
 
 use std::time::Duration;
 
-use hustings_emulator::{Latency, Starts};
+use hustings_emulator::{Latency, Scenario, Starts};
 
 use super::{Shrinker, Tries, moments_before};
 
@@ -30,7 +30,8 @@ impl Shrinker<'_> {
     pub(super) fn drop_inputs(&mut self) {
         for tries in [Tries::One, Tries::Some] {
             self.thin(self.best.scenario.inputs.clone(), |shrinker, rest| {
-                shrinker.attempt(tries, |scenario| scenario.inputs = rest.to_vec())
+                // With no input at all, a check may fail that the mended code would fail too.
+                !rest.is_empty() && shrinker.attempt(tries, |it| it.inputs = rest.to_vec())
             });
         }
     }
@@ -60,6 +61,19 @@ impl Shrinker<'_> {
         if !matches!(now, Some(Latency::Fixed(_))) {
             let mut plainer = plainest_first.into_iter().take_while(|&latency| latency != now);
             plainer.any(|latency| self.attempt(Tries::Some, |s| s.latency = latency));
+        }
+    }
+
+    pub(super) fn drop_link_limits(&mut self) {
+        let lifts: [fn(&mut Scenario) -> bool; 3] = [
+            |it| it.queue.take().is_some(),
+            |it| it.bandwidth.take().is_some(),
+            |it| it.reroute.take().is_some(),
+        ];
+        for lift in lifts {
+            if lift(&mut self.best.scenario.clone()) {
+                self.attempt(Tries::One, |scenario| _ = lift(scenario));
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! A smaller topology: of the same family if it is generated, and any graph if it could be any.
 
-use hustings_emulator::{Latency, Links, Scenario, Starts};
+use hustings_emulator::{Latency, Links, Nodes, Scenario, Starts};
 use hustings_topology::{NodeIndex, Spec, TableOptions, Topology};
 
 use super::faults::set_links;
@@ -96,6 +96,9 @@ fn fit_counts(scenario: &mut Scenario, topology: &Topology) {
     for fault in &mut scenario.faults {
         if let Some(&Links::Random(count)) = fault.what.links() {
             set_links(fault, Links::Random(count.min(topology.links().len())));
+        }
+        if let Some(Nodes::Random(count)) = fault.what.nodes_mut() {
+            *count = topology.node_count().min(*count);
         }
     }
 }

@@ -1,0 +1,40 @@
+//! A protocol's values, as the kernel carries them.
+
+use std::marker::PhantomData;
+
+use hustings_kernel::draw::below;
+use hustings_kernel::event::Types;
+use hustings_protocol::{Files, Protocol, Write};
+
+pub(crate) struct Values<P>(PhantomData<P>);
+
+impl<P: Protocol> Types for Values<P> {
+    type Payload = P::Message;
+    type Timer = P::Timer;
+    /// With its place among the inputs that were given, unless the script asked for it.
+    type Input = (P::Input, Option<usize>);
+    type Files = Files;
+    type Write = Write;
+
+    fn is_kind(message: &P::Message, kind: &str) -> bool {
+        kind == "*" || hustings_trace::covers(kind, P::kind(message).as_str())
+    }
+
+    fn size(message: &P::Message) -> u64 {
+        let compact = || postcard::experimental::serialized_size(message).ok();
+        // The compact encoding cannot write a map of unknown length.
+        let json = || serde_json::to_vec(message).map_or(size_of::<P::Message>(), |it| it.len());
+        P::size(message).or_else(compact).unwrap_or_else(json) as u64
+    }
+
+    fn apply(files: &mut Files, write: &Write) {
+        files.apply(write);
+    }
+
+    fn tear(write: Write, draw: u64) -> Option<Write> {
+        let Write::At(file, offset, mut bytes) = write else { return None };
+        let most = bytes.len().checked_sub(1).filter(|&most| most > 0)?;
+        bytes.truncate(1 + below(draw, most as u64) as usize);
+        Some(Write::At(file, offset, bytes))
+    }
+}

@@ -1,0 +1,308 @@
+//! The packets on their way: across each link, through its faults, and along their routes.
+
+use derive_where::derive_where;
+use foldhash::HashMap;
+use hustings_topology::NodeIndex;
+
+use crate::bandwidth::{Bandwidth, Transmitters};
+use crate::event::{Due, Loss, Observer, Packet, Record, Types};
+use crate::fault::fate::Fate;
+use crate::fault::injector::Injector;
+use crate::fault::{Fault, Impairment, Scope, Verb};
+use crate::latency::Latencies;
+use crate::link::Links;
+use crate::queue::Queues;
+use crate::routes::Routes;
+use crate::schedule::Schedule;
+use crate::time::Micros;
+use crate::watchlist::Watchlist;
+use crate::wiring::{Endpoint, Link, Wiring};
+
+/// What the links of a network are like.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// Which ports they join.
+    pub wiring: Wiring,
+    /// How long they take.
+    pub latencies: Latencies,
+    /// How much they carry.
+    pub bandwidth: Bandwidth,
+    /// How long routes take to learn that a link is cut or is back, if they ever do.
+    pub reroute: Option<Micros>,
+}
+
+/// How many packets have met each fate.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Counts {
+    pub sent: u64,
+    pub duplicated: u64,
+    pub delivered: u64,
+    pub dropped: u64,
+}
+
+/// Where a routed packet is bound, and the links that it has yet to cross, last first.
+#[derive(Clone)]
+struct Trip {
+    to: Endpoint,
+    links: Vec<Link>,
+}
+
+/// All links together.
+#[derive_where(Debug)]
+#[derive_where(skip_inner)]
+pub struct Wire<T: Types> {
+    /// The packets that are due, but held or not yet taken.
+    pub queues: Queues<Packet<T::Payload>>,
+    /// What has become of the packets so far.
+    pub counts: Counts,
+    pub(crate) wiring: Wiring,
+    pub(crate) links: Links,
+    pub(crate) routes: Routes,
+    transmitters: Transmitters,
+    watchlist: Watchlist,
+    /// By the packet's number.
+    trips: HashMap<u64, Trip>,
+}
+
+impl<T: Types> Wire<T> {
+    pub(crate) fn new(layout: Layout, queues: Queues<Packet<T::Payload>>) -> Self {
+        Self {
+            queues,
+            counts: Counts::default(),
+            links: Links::new(layout.wiring.links().len(), layout.latencies),
+            wiring: layout.wiring,
+            routes: Routes::new(layout.reroute),
+            transmitters: Transmitters::new(layout.bandwidth),
+            watchlist: Watchlist::default(),
+            trips: HashMap::default(),
+        }
+    }
+
+    /// Where a packet arrives in the end.
+    pub fn destination(&self, packet: &Packet<T::Payload>) -> Endpoint {
+        if packet.is_routed { self.trips[&packet.number].to } else { packet.to }
+    }
+
+    /// Numbers a payload that is being sent.
+    #[inline(always)]
+    pub(crate) fn pack(
+        &mut self,
+        to: Endpoint,
+        depth: u32,
+        payload: T::Payload,
+        observer: &mut impl Observer<T>,
+    ) -> Packet<T::Payload> {
+        let number = self.counts.sent + self.counts.duplicated;
+        self.counts.sent += 1;
+        observer.sent(&payload);
+        Packet { to, number, payload, depth, is_routed: false }
+    }
+
+    /// The links of least latency from one node to another.
+    pub(crate) fn path(&mut self, from: NodeIndex, to: NodeIndex) -> Option<Vec<Link>> {
+        self.routes.path(from, to, &self.wiring, &self.links.latencies)
+    }
+
+    /// Has a packet follow a path, which begins with [`next_link`](Self::next_link).
+    pub(crate) fn set_route(&mut self, packet: &mut Packet<T::Payload>, mut links: Vec<Link>) {
+        links.reverse();
+        self.trips.insert(packet.number, Trip { to: packet.to, links });
+        packet.is_routed = true;
+    }
+
+    /// Points a routed packet down its next link. At the end of its route it becomes a plain one.
+    pub(crate) fn next_link(&mut self, packet: &mut Packet<T::Payload>) -> Option<Link> {
+        let link = self.trips.get_mut(&packet.number).and_then(|trip| trip.links.pop());
+        match link {
+            Some(link) => packet.to = self.wiring.endpoint(link),
+            None => self.end_route(packet),
+        }
+        link
+    }
+
+    fn end_route(&mut self, packet: &mut Packet<T::Payload>) {
+        if std::mem::take(&mut packet.is_routed) {
+            packet.to = self.trips.remove(&packet.number).expect("a routed packet has a trip").to;
+        }
+    }
+
+    /// Puts a packet on a link, and schedules its arrival.
+    #[inline(always)]
+    pub(crate) fn transmit(
+        &mut self,
+        link: Link,
+        packet: Packet<T::Payload>,
+        schedule: &mut Schedule<Due<T>>,
+        injector: &mut Injector,
+        observer: &mut impl Observer<T>,
+    ) {
+        if injector.by_link.concerns(link) {
+            return self.transmit_with_care(link, packet, schedule, injector, observer);
+        }
+        let place = self.links.next_place(link);
+        let due = schedule.now() + self.links.latency(link, place, 0);
+        schedule.calendar.push(self.links.in_order(link, due), Due::Packet(packet));
+    }
+
+    /// The same on a link with faults or a bandwidth.
+    #[inline(never)]
+    fn transmit_with_care(
+        &mut self,
+        link: Link,
+        packet: Packet<T::Payload>,
+        schedule: &mut Schedule<Due<T>>,
+        injector: &mut Injector,
+        observer: &mut impl Observer<T>,
+    ) {
+        let (now, place) = (schedule.now(), self.links.next_place(link));
+        let (copies, delay, throttle, may_overtake) = match injector.fate(link, place) {
+            Fate::Dropped(verb) => {
+                return self.drop_packet(packet, Loss::Fault(verb), now, observer);
+            }
+            Fate::Sent { copies, delay, rate, may_overtake } => (copies, delay, rate, may_overtake),
+        };
+        let rate = throttle.into_iter().chain(self.transmitters.rate(link)).min();
+        let load = rate.map(|rate| (T::size(&packet.payload), rate));
+        let copies = Vec::from_iter((0..copies).map(|_| self.copy(&packet, now, observer)));
+        for (copy, packet) in (0..).zip(std::iter::once(packet).chain(copies)) {
+            let departure =
+                load.map(|(size, rate)| self.transmitters.departure(link, now, size, rate));
+            let Some(departure) = departure.unwrap_or(Some(now)) else {
+                self.drop_packet(packet, Loss::Queue, now, observer);
+                continue;
+            };
+            let alone = departure + self.links.latency(link, place, copy);
+            let mut due = self.links.in_order_after(link, alone, delay);
+            if may_overtake && alone.saturating_add(delay) < due {
+                injector.hit_link(link, Verb::Reorder);
+                due = alone + delay;
+            }
+            let (to, slot) = (packet.to, schedule.calendar.push(due, Due::Packet(packet)));
+            self.watchlist.note(to, slot, &schedule.calendar);
+        }
+    }
+
+    fn copy(
+        &mut self,
+        packet: &Packet<T::Payload>,
+        now: Micros,
+        observer: &mut impl Observer<T>,
+    ) -> Packet<T::Payload> {
+        let (number, to) = (self.counts.sent + self.counts.duplicated, self.destination(packet));
+        self.counts.duplicated += 1;
+        observer.record(now, || Record::Duplicate(Packet { to, ..packet.clone() }, number));
+        if packet.is_routed {
+            self.trips.insert(number, self.trips[&packet.number].clone());
+        }
+        Packet { number, ..packet.clone() }
+    }
+
+    pub(crate) fn drop_packet(
+        &mut self,
+        mut packet: Packet<T::Payload>,
+        why: Loss,
+        now: Micros,
+        observer: &mut impl Observer<T>,
+    ) {
+        self.end_route(&mut packet);
+        self.counts.dropped += 1;
+        observer.record(now, || Record::Drop(packet, why));
+    }
+
+    /// Whether a `hold` blocks the link that arrives here.
+    #[inline(always)]
+    pub fn is_held(&self, link: Endpoint, injector: &Injector) -> bool {
+        injector.has_holds()
+            && link.far_sender().is_none()
+            && injector.is_on_link(self.wiring.link_into(link), |it| it == Impairment::Hold)
+    }
+
+    /// Spends the turn of a packet in a link's queue on holding it.
+    pub(crate) fn hold(&mut self, link: Endpoint, injector: &mut Injector) {
+        if self.queues.hold(link) {
+            injector.hit_link(self.wiring.link_into(link), Verb::Hold);
+        }
+    }
+
+    pub(crate) fn held_in(&self, scope: &Scope) -> u64 {
+        self.endpoints(scope).into_iter().map(|link| u64::from(self.queues.held_on(link))).sum()
+    }
+
+    /// Lets go what is held on those of a scope's links that no other `hold` blocks. It is delivered
+    /// before all else, so it goes to the front of the schedule, last first.
+    pub(crate) fn release(
+        &mut self,
+        scope: &Scope,
+        schedule: &mut Schedule<Due<T>>,
+        injector: &Injector,
+    ) {
+        for link in self.endpoints(scope).into_iter().rev() {
+            let turns = if self.is_held(link, injector) { 0 } else { self.queues.release(link) };
+            (0..turns).for_each(|_| _ = schedule.calendar.push_front(Due::Queued(link)));
+        }
+    }
+
+    /// Gets ready to [`sever`](Self::sever) a scope's links.
+    pub(crate) fn expect_cut(
+        &mut self,
+        scope: &Scope,
+        schedule: &Schedule<Due<T>>,
+        injector: &mut Injector,
+    ) {
+        if *scope != Scope::All {
+            // Packets are noted only on links that the index has heard of.
+            injector.by_link.edit(scope, &self.wiring, |_| {});
+            self.watchlist.watch(&self.endpoints(scope), &schedule.calendar);
+        }
+    }
+
+    /// Drops every packet on the links of a cut, in order of sending, and says how many those are.
+    pub(crate) fn sever(
+        &mut self,
+        cut: &Fault,
+        schedule: &mut Schedule<Due<T>>,
+        observer: &mut impl Observer<T>,
+    ) -> u64 {
+        let (links, now, calendar) =
+            (self.endpoints(&cut.scope), schedule.now(), &mut schedule.calendar);
+        let is_on_a_link =
+            |due: &Due<T>| due.packet().is_some_and(|it| it.to.far_sender().is_none());
+        let slots = match cut.scope {
+            Scope::All => {
+                calendar.iter().filter(|(_, due)| is_on_a_link(due)).map(|it| it.0).collect()
+            }
+            _ => self.watchlist.take(cut.period.is_some(), &links, calendar),
+        };
+        let mut packets = Vec::new();
+        for slot in slots {
+            if let Some(Due::Packet(packet)) = calendar.cancel(slot) {
+                packets.push(packet);
+            }
+        }
+        links.into_iter().for_each(|link| self.queues.drain(link, &mut packets));
+        packets.sort_unstable_by_key(|packet| packet.number);
+        let count = packets.len() as u64;
+        for packet in packets {
+            let link = self.wiring.link_into(packet.to);
+            self.links.clear(link);
+            self.transmitters.clear(link);
+            self.drop_packet(packet, Loss::Fault(cut.impairment.verb()), now, observer);
+        }
+        count
+    }
+
+    /// Where the links of a scope arrive. Of all links, only those with a queue are worth listing.
+    fn endpoints(&self, scope: &Scope) -> Vec<Endpoint> {
+        if *scope != Scope::All {
+            return scope
+                .links(&self.wiring)
+                .into_iter()
+                .map(|it| self.wiring.endpoint(it))
+                .collect();
+        }
+        let mut busy: Vec<_> = self.queues.busy().filter(|it| it.far_sender().is_none()).collect();
+        busy.sort_unstable_by_key(|&link| self.wiring.link_into(link));
+        busy
+    }
+}

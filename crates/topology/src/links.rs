@@ -7,7 +7,7 @@ use crate::names::slot;
 use crate::{NodeIndex, Topology};
 
 /// What a file says of one edge.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Edge {
     pub(crate) latency: Option<Duration>,
     /// In percent.

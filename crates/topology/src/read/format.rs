@@ -44,13 +44,17 @@ impl fmt::Display for Format {
 
 /// Formats that would pass for an edge list and give the wrong graph: a name, extensions, and how
 /// such a file begins.
-const FOREIGN: [(&str, &[&str], &[&str]); 7] = [
+const FOREIGN: [(&str, &[&str], &[&str]); 10] = [
     ("a Pajek file", &["paj"], &["*vertices", "*network"]),
-    ("a Matrix Market file", &["mtx"], &["%%matrixmarket"]),
+    ("a Matrix Market file", &["mtx"], &["%%matrixmarket", "%matrixmarket"]),
     ("an adjacency list", &["adjlist", "lgl", "metis"], &[]),
     ("a DIMACS file", &["dimacs", "col", "gr"], &["p edge ", "p sp "]),
     ("a GDF, SIF or TGF file", &["gdf", "sif", "tgf"], &["nodedef>"]),
     ("a BRITE or SNDlib file", &["brite"], &["topology: (", "?sndlib"]),
+    ("a Rocketfuel map", &["cch"], &[]),
+    ("a LEDA file", &[], &["leda.graph"]),
+    // Its two sides are both numbered from 1, so different nodes would become one.
+    ("a bipartite KONECT file", &[], &["% bip "]),
     ("a YAML or TOML file", &["yaml", "yml", "toml"], &[]),
 ];
 

@@ -39,6 +39,7 @@ fn a_blank_or_a_zero_is_no_link_and_is_counted() {
     for text in ["- 5 6\n5 - 7\n6 7 -\n", ",5.5,6\n5.5,,7\n6,7,\n"] {
         assert_eq!(both_ways(&read("f.txt", text)), [[5; 2], [6; 2], [7; 2]], "{text:?}");
     }
+    assert_eq!(spelt(&read("f.txt", "0 5 inf\n5 0 8\nInf 8 0\n")), "0-1,1-2");
     let adjacency = read("f.csv", "0,1,0\n1,0,1\n0,1,0\n");
     assert_eq!((&*spelt(&adjacency), adjacency.link_latencies()), ("0-1,1-2", None));
 }

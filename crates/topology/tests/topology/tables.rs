@@ -38,6 +38,8 @@ fn one_triangle_saved_many_ways() {
         "a b {}\nb c {'weight': 3, 'color': 'red'}\nc a {'weight': 1, 'color': 'blue'}\n",
         "a,b,{}\nb,c,{'weight': 3, 'color': 'red'}\nc,a,{'x': (1, 2)}\n",
         "| from | to |\n|:--|--:|\n| a | b |\n| b | c |\n| c | a |\n",
+        "a --- b\nb --- c\nc --- a\n",
+        "a b 1 2 3\nb c 2 3 4\nc a 3 4 5\n",
         "a - b\nb - c\nc - a\n",
         "a -> b;\nb -> c;\nc -> a;\n",
         "a,,b\nb,,c\nc,,a\n",
@@ -63,6 +65,7 @@ fn a_first_row_is_kept_or_dropped_on_evidence() {
         ("(0, 0) (0, 1) {}\n", r#""(0, 0)"-"(0, 1)""#),
         ("From Node To Node\n1 2\n2 3\n", "1-2,2-3"),
         ("boot,start\nstart,end\n", "boot-start,start-end"),
+        ("boot,start\nstart,end\nend,halt\n", "boot-start,start-end,end-halt"),
         ("Reno,+NV1 Reno,+NV2 5\n", r#""Reno,+NV1"-"Reno,+NV2""#),
         ("1 2\n3 4\n", "1-2,3-4"),
         ("0 1\n0 2\n1 2\n", "0-1,0-2,1-2"),
@@ -111,6 +114,9 @@ fn what_cannot_be_told_is_asked() {
         ("from,to,km\na,b,1\nTotal,,1\n", "line 3: `Total 1` lacks one end"),
         ("from,to,note\na,b,\"oops\nb,c,x\n", "line 2: a quoted cell never ends"),
         ("from,to\n#a,#b\nc,#a\n", "comments"),
+        ("D 1 2 0\nD 2 3 0\nI 3 4 1\n", "--columns"),
+        ("2020-01-01,1,2\n2020-01-02,2,3\n2020-01-02,3,1\n", "--columns"),
+        ("  left right\n0 5 6\n1 6 7\n2 7 5\n", "--columns"),
         ("source,target\n", "no nodes"),
         ("*Vertices 2\n1 a\n2 b\n*Edges\n1 2\n", "Pajek"),
     ] {
@@ -132,7 +138,7 @@ fn what_is_no_edge_list_is_refused_and_no_flag_is_offered() {
         ("[nodes]\na: _\nb: _\n[links]\na:b delay=10ms\n", "is a key and its values"),
         ("a b\nb c\n[links]\n", "line 3: `[links]` is no link"),
         ("1 Oslo\n2 Rome\n#\n1 2\n", "remove any list of nodes"),
-        ("1 1 0\n1 1 1\n0 1 1\n", "a matrix needs labels"),
+        ("1 1 0\n1 1 1\n0 1 1\n", "give a matrix labels"),
         ("a-b\nb-c\n", "has no two names"),
         ("a b\nb c\nEND\n", "line 3"),
         (
@@ -143,10 +149,32 @@ fn what_is_no_edge_list_is_refused_and_no_flag_is_offered() {
         ("source,target\n1,2\n\nid,label\n1,Oslo\n", "line 4: `id label` begins a second table"),
         ("Oslo 59.9 10.7\nRome 41.9 12.5\n", "which columns"),
         ("0.4 12.5 80.1\n12.7 0.3 70.6\n", "which columns"),
+        (&"7 31 5 12 90 44\n8 2 61 17 9 30\n".repeat(150), "which columns"),
+        ("% bip unweighted\n1 1\n1 2\n", "bipartite"),
+        ("%MatrixMarket matrix coordinate real\n3 3 1\n2 1 5\n", "Matrix Market"),
+        ("LEDA.GRAPH\nstring\nint\n", "LEDA"),
+        ("[1, 2],\n[2, 3],\n[3, 1]\n", "has an open bracket"),
         ("a b {'latency': 5\n", "one whole {...}"),
     ] {
         assert_refused("f.txt", text, naming);
         assert!(!with(text, None, None).contains(" --"), "{text:?}");
+    }
+}
+
+#[test]
+fn a_rocketfuel_map_is_known_by_its_name() {
+    assert_refused("f.cch", "1 @Reno (1) -> <2> =r1\n2 @Elko (1) -> <1> =r2\n", "Rocketfuel");
+}
+
+#[test]
+fn rows_in_json_are_links_or_are_refused() {
+    assert_eq!(spelt(&read("f.json", r#"[[1, 2, 0.5], [2, 3, 0, {"a": 1}]]"#)), "1-2,2-3");
+    for (text, naming) in [
+        ("[[0,5,6,7],[5,0,8,9],[6,8,0,4],[7,9,4,0]]", "`[0,5,6,7]` is more than two ends"),
+        (r#"{"edges": [["a", "b", "c"]]}"#, "more than two ends"),
+        (r#"{"edges": {"a": ["b", "c"], "b": ["c", "d"]}}"#, "adjacency list"),
+    ] {
+        assert_refused("f.json", text, naming);
     }
 }
 

@@ -10,9 +10,11 @@ use value::Value;
 use super::attributes::{NodeFacts, NodeField};
 use super::declared::{declare, undeclared};
 use super::edge::EdgeFacts;
+use super::format::CONVERT;
 use super::{Parsed, Problem, offset_in};
 use crate::NodeIndex;
 use crate::builder::Builder;
+use crate::error::quoted;
 use crate::links::Edge;
 use crate::names::Names;
 
@@ -31,22 +33,37 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
          NetworkX do"
                 .to_owned()
         })?;
-    let (mut nodes, mut links) = (Vec::new(), Vec::new());
+    let (mut nodes, mut ends, mut edges) = (Vec::new(), Vec::new(), Vec::new());
     if let Some(node_list) = node_list {
         node_list.each(|key, value| Node::read(key, value).map(|node| nodes.push(node)))?;
     }
-    link_list.each(|_, value| Link::read(text, value, builder).map(|link| links.push(link)))?;
+    link_list.each(|key, value| {
+        if key.is_some() && value.is_array() {
+            let why = format!("this is an adjacency list; {CONVERT}");
+            return Err(Problem::at(offset_in(text, value.0), why));
+        }
+        let link = Link::read(text, value, builder)?;
+        // Most edges say nothing, and then take no room.
+        if link.edge != Edge::default() {
+            edges.resize(ends.len(), Edge::default());
+            edges.push(link.edge);
+        }
+        ends.push(link.ends);
+        Ok(())
+    })?;
+    let edges = edges.into_iter().chain(std::iter::repeat(Edge::default()));
     if nodes.is_empty() {
         let link =
-            |link: &Link| builder.link_names(&link.ends[0].text(), &link.ends[1].text(), link.edge);
-        return Ok(links.iter().try_for_each(link)?);
+            |([a, b], edge): (&[Value; 2], _)| builder.link_names(&a.text(), &b.text(), edge);
+        return Ok(ends.iter().zip(edges).try_for_each(link)?);
     }
-    let places = resolve(text, &nodes, &links, builder)?;
+    let places = resolve(text, &nodes, &ends, builder)?;
+    drop(ends);
     let declared = declare_nodes(&nodes, builder)?;
-    let mut links = links.iter().zip(places);
-    Ok(links.try_for_each(|(link, ends)| {
-        builder.link(ends.map(|end| declared[end as usize]), link.edge)
-    })?)
+    Ok(places
+        .into_iter()
+        .zip(edges)
+        .try_for_each(|(ends, edge)| builder.link(ends.map(|end| declared[end as usize]), edge))?)
 }
 
 /// The nodes, if they are listed, and the links.
@@ -160,17 +177,26 @@ struct Link<'t> {
 }
 
 impl<'t> Link<'t> {
-    /// A link is an object, or an array that begins with its two ends.
+    /// A link is an object, or an array of its two ends and perhaps a weight and attributes.
     fn read(text: &str, link: Value<'t>, builder: &mut Builder) -> Parsed<Self> {
         const ENDS: [[&str; 2]; 3] = [["source", "target"], ["from", "to"], ["src", "dst"]];
         let (mut found, mut facts) = ([[None; 2]; ENDS.len()], EdgeFacts::default());
         let mut object = link;
         if link.is_array() {
-            let mut ends = found[0].iter_mut();
+            let mut count = 0;
             link.each(|_, element| {
-                match ends.next() {
-                    Some(end) => *end = Some((true, element)),
-                    None => object = element,
+                count += 1;
+                match count {
+                    1 | 2 => found[0][count - 1] = Some((true, element)),
+                    _ if element.is_object() => object = element,
+                    3 if !element.0.starts_with(['"', '[']) => {
+                        facts.set("column 3", element.0, offset_in(text, element.0), builder)?;
+                    }
+                    _ => {
+                        let why = "is more than two ends, a number and a {...} of attributes";
+                        let why = format!("{} {why}; {CONVERT}", quoted(link.0));
+                        return Err(Problem::at(offset_in(text, link.0), why));
+                    }
                 }
                 Ok(())
             })?;
@@ -225,12 +251,12 @@ fn reference(end: Value<'_>) -> Parsed<Value<'_>> {
 fn resolve<'t>(
     text: &str,
     nodes: &[Node],
-    links: &[Link<'t>],
+    links: &[[Value<'t>; 2]],
     builder: &mut Builder,
 ) -> Parsed<Vec<[u32; 2]>> {
     let all = |place_of: &dyn Fn(Value) -> Option<u32>| -> Result<Vec<_>, Value<'t>> {
         let place = |end| place_of(end).ok_or(end);
-        links.iter().map(|link| Ok([place(link.ends[0])?, place(link.ends[1])?])).collect()
+        links.iter().map(|&[a, b]| Ok([place(a)?, place(b)?])).collect()
     };
     let by = |key: for<'n> fn(&'n Node) -> Option<&'n str>| {
         let (mut keys, mut places) = (Names::default(), Vec::new());

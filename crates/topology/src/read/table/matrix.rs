@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::rows::{PREAMBLE, Row, Table, is_fraction, is_number, is_word, magnitude};
+use super::rows::{PREAMBLE, Row, Table, is_fraction, is_missing, is_number, is_word, magnitude};
 use super::{TableOptions, columns};
 use crate::builder::Builder;
 use crate::error::quoted;
-use crate::read::attributes::is_blank;
 use crate::read::edge::{EdgeFacts, EdgeField, nanoseconds_in};
 use crate::read::{At, Parsed};
 
@@ -131,7 +130,8 @@ impl<'t> Matrix<'t> {
         let is_low = |&(place, row): &(usize, &Row)| {
             let own = own(place).max(floor);
             let mut others = row.cells().skip(self.start).enumerate().filter(|&(n, _)| n != place);
-            others.all(|(_, cell)| magnitude(cell).map_or(is_blank(cell), |n| n <= 0.0 || own < n))
+            others
+                .all(|(_, cell)| magnitude(cell).map_or(is_missing(cell), |n| n <= 0.0 || own < n))
         };
         self.rows.iter().enumerate().filter(is_low).count() + spared >= size
     }
@@ -150,10 +150,10 @@ impl<'t> Matrix<'t> {
             let name = self.label(place).map_or_else(|| place.to_string(), str::to_owned);
             nodes.push(builder.node(&name).at(row.at)?);
             if name.is_empty() || builder.node_count() == place {
-                return Err(format!("{} needs a label of its own", row.shown())).at(row.at);
+                return Err(row.problem("needs a label of its own"));
             }
         }
-        let is_gap = |cell: &str| is_blank(cell) || magnitude(cell) == Some(0.0);
+        let is_gap = |cell: &str| is_missing(cell) || magnitude(cell) == Some(0.0);
         let mut values = self.rows.iter().flat_map(|row| row.cells().skip(self.start));
         let is_adjacency = values.all(|cell| is_gap(cell) || cell.parse() == Ok(1.0));
         let is_triangle = self.rows[0].len() <= self.start + 1;
@@ -162,7 +162,7 @@ impl<'t> Matrix<'t> {
             let (least, most) = if is_triangle { (from, from + 1) } else { (size, size) };
             if row.len() < self.start + least || row.width() > self.start + most {
                 let why = format!("needs a value for each of the matrix's {size} rows");
-                return Err(format!("{} {why}; write 0 for no link", row.shown())).at(row.at);
+                return Err(row.problem(&format!("{why}; write 0 for no link")));
             }
             for (column, &to) in targets.iter().enumerate().filter(|&(_, &to)| to != from) {
                 let (cell, mut facts) = (row.cell(self.start + column), EdgeFacts::default());

@@ -70,6 +70,10 @@ impl Row {
         let cells = self.cells().chain([&*self.dict]).filter(|cell| !cell.is_empty());
         crate::error::quoted(&cells.collect::<Vec<_>>().join(" "))
     }
+
+    pub(super) fn problem(&self, why: &str) -> Problem {
+        Problem::at(self.at, format!("{} {why}", self.shown()))
+    }
 }
 
 const MARKERS: [char; 3] = ['#', '%', '/'];
@@ -89,7 +93,6 @@ pub(super) struct Table<'t> {
     pub(super) is_whole: bool,
     /// The comment just above the first row.
     pub(super) comment: Option<Row>,
-    pub(super) has_comments: bool,
 }
 
 impl<'t> Table<'t> {
@@ -99,16 +102,8 @@ impl<'t> Table<'t> {
             [b's', b'e', b'p', b'=', mark, b'\r' | b'\n', ..] => (Some(*mark), "sep=;".len()),
             _ => (separator::choose(text), 0),
         };
-        let has_comments = text.starts_with('#') || text.contains("\n#");
         let (mut sample, mut comment, mut wanted) = (Vec::new(), None, SAMPLE);
-        let table = Self {
-            text,
-            separator,
-            sample: Vec::new(),
-            is_whole: false,
-            comment: None,
-            has_comments,
-        };
+        let table = Self { text, separator, sample: Vec::new(), is_whole: false, comment: None };
         table.rows(start, |row| {
             if row.comment {
                 comment = if sample.is_empty() { Some(row.clone()) } else { comment.take() };
@@ -135,22 +130,27 @@ impl<'t> Table<'t> {
 
     /// Gives `visit` each row from the byte `start` on, for as long as it returns true.
     pub(super) fn rows(&self, start: usize, mut visit: impl FnMut(&Row) -> Parsed<bool>) -> Parsed {
-        let mut visit = |row: &Row| if row.is_void() { Ok(true) } else { visit(row) };
+        let visit = |row: &Row| if row.is_void() { Ok(true) } else { visit(row) };
         match self.separator {
-            Some(separator) => self.delimited(start, separator, &mut visit),
-            None => self.spaced(start, &mut visit),
+            Some(separator) => self.csv(start, separator, visit),
+            None => self.spaced(start, visit),
         }
     }
 
-    fn delimited(
-        &self,
-        start: usize,
-        separator: u8,
-        visit: &mut impl FnMut(&Row) -> Parsed<bool>,
-    ) -> Parsed {
+    /// Whether a row from the byte `start` on passes the test. Reading the links reports errors.
+    pub(super) fn any_row(&self, start: usize, mut test: impl FnMut(&Row) -> bool) -> bool {
+        let mut found = false;
+        let _ = self.rows(start, |row| {
+            found = !row.comment && test(row);
+            Ok(!found)
+        });
+        found
+    }
+
+    fn csv(&self, start: usize, mark: u8, mut visit: impl FnMut(&Row) -> Parsed<bool>) -> Parsed {
         let text = &self.text[start..];
         let mut reader = csv::ReaderBuilder::new()
-            .delimiter(separator)
+            .delimiter(mark)
             .has_headers(false)
             .flexible(true)
             .from_reader(text.as_bytes());
@@ -184,7 +184,7 @@ impl<'t> Table<'t> {
         Ok(())
     }
 
-    fn spaced(&self, start: usize, visit: &mut impl FnMut(&Row) -> Parsed<bool>) -> Parsed {
+    fn spaced(&self, start: usize, mut visit: impl FnMut(&Row) -> Parsed<bool>) -> Parsed {
         let mut row = Row::default();
         for line in self.text[start..].split(['\n', '\r']) {
             (row.at, row.comment) = (offset_in(self.text, line), is_comment(line));
@@ -216,7 +216,7 @@ fn split_words<'t>(mut rest: &'t str, words: &mut StringRecord) -> &'t str {
             _ if let Some(end) = end_of_parenthesis(rest) => rest.split_at(end + 1),
             _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
         };
-        if words.len() != 1 || !matches!(word, "--" | "->" | "-->" | "<->" | "=>") {
+        if words.len() != 1 || !matches!(word, "--" | "---" | "->" | "-->" | "<->" | "=>") {
             words.push_field(word);
         }
         rest = after;
@@ -245,7 +245,12 @@ pub(super) fn is_number(cell: &str) -> bool {
 }
 
 pub(super) fn is_word(cell: &str) -> bool {
-    !is_number(cell) && !is_blank(cell)
+    !is_number(cell) && !is_missing(cell)
+}
+
+/// A blank, or the infinity by which a matrix of distances says that there is no link.
+pub(super) fn is_missing(cell: &str) -> bool {
+    is_blank(cell) || ["inf", "infinity", "∞"].iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
 pub(super) fn is_fraction(cell: &str) -> bool {

@@ -44,6 +44,9 @@ pub enum Error {
         /// The names of the nodes that have it.
         names: Vec<String>,
     },
+    /// A filter gives a text that is one node's id and another's label.
+    #[error("`{0}` is one node's id and another's label; write `id:{0}` or `label:{0}`")]
+    IdOrLabel(String),
     /// A filter names a kind of message that was never sent.
     #[error("the trace has no message of the kind {kind:?}; its kinds are: {}", list(known))]
     UnknownKind {

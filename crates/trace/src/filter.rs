@@ -24,7 +24,7 @@ use crate::steps::{At, Flight, Local, Step, Transit};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     /// Only what these nodes did, and messages from or to them. Each is a name, or a label that
-    /// only one node has.
+    /// only one node has. A text that could be either needs `id:` or `label:` before it.
     pub nodes: Vec<String>,
     /// Only messages of these kinds, and faults. `Act` also stands for `Act.Freeze`.
     pub kinds: Vec<String>,
@@ -128,18 +128,27 @@ pub fn covers(wanted: &str, kind: &str) -> bool {
     kind.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-/// The node with this name or, failing that, the only one with this label.
+/// The node with this name, or the only one with this label. `id:TEXT` looks only at names, and
+/// `label:TEXT` only at labels.
 pub(crate) fn find_node(nodes: &[NodeInfo], wanted: &str) -> Result<u32, Error> {
-    if let Some((_, index)) = nodes.iter().zip(0..).find(|(node, _)| node.name == wanted) {
+    let all = || nodes.iter().zip(0..);
+    let named = |text| all().find(|(node, _)| node.name == text).map(|(_, index)| index);
+    if let Some(index) = wanted.strip_prefix("id:").and_then(named) {
         return Ok(index);
     }
-    let labelled: Vec<_> =
-        nodes.iter().zip(0..).filter(|(node, _)| node.label.as_deref() == Some(wanted)).collect();
-    match labelled[..] {
-        [] => Err(Error::UnknownNode(wanted.into())),
-        [(_, index)] => Ok(index),
+    let label = wanted.strip_prefix("label:").filter(|_| named(wanted).is_none());
+    let text = label.unwrap_or(wanted);
+    let labelled: Vec<_> = all().filter(|(node, _)| node.label.as_deref() == Some(text)).collect();
+    match (named(text), &labelled[..]) {
+        // A label that equals its node's name is not recorded.
+        (Some(index), []) if label.is_none() || nodes[index as usize].label.is_none() => Ok(index),
+        (_, []) => Err(Error::UnknownNode(wanted.into())),
+        (Some(own), _) if label.is_none() && labelled.iter().any(|&(_, other)| other != own) => {
+            Err(Error::IdOrLabel(text.into()))
+        }
+        (_, &[(_, index)]) => Ok(index),
         _ => Err(Error::AmbiguousLabel {
-            label: wanted.into(),
+            label: text.into(),
             names: labelled.iter().map(|(node, _)| node.name.clone()).collect(),
         }),
     }

@@ -171,6 +171,7 @@ fn rows_in_json_are_links_or_are_refused() {
     assert_eq!(spelt(&read("f.json", r#"[[1, 2, 0.5], [2, 3, 0, {"a": 1}]]"#)), "1-2,2-3");
     for (text, naming) in [
         ("[[0,5,6,7],[5,0,8,9],[6,8,0,4],[7,9,4,0]]", "`[0,5,6,7]` is more than two ends"),
+        ("[[0,1,1],[1,0,1],[1,1,0]]", "this is a matrix"),
         (r#"{"edges": [["a", "b", "c"]]}"#, "more than two ends"),
         (r#"{"edges": {"a": ["b", "c"], "b": ["c", "d"]}}"#, "adjacency list"),
     ] {

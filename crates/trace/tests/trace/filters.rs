@@ -38,6 +38,18 @@ fn nodes_kinds_and_times_each_narrow_the_transcript() {
 }
 
 #[test]
+fn an_id_that_is_another_nodes_label_needs_a_prefix() {
+    let trace = open(&FIXTURE.replace("Athens", "b"));
+    let of = |node| Filter { nodes: strings(&[node]), ..Filter::default() };
+    let error = trace.transcript_of(&of("b")).unwrap_err().to_string();
+    assert!(error.contains("write `id:b` or `label:b`"), "{error}");
+    for (text, name) in [("id:b", "Lisbon"), ("label:b", "c"), ("label:d", "d")] {
+        assert_eq!(received(&trace, &of(text)), received(&trace, &of(name)), "{text}");
+    }
+    assert!(trace.transcript_of(&of("label:a")).is_err());
+}
+
+#[test]
 fn outputs_and_faults_can_be_shown_alone() {
     let filter = Filter { outputs: true, ..Filter::default() };
     let text = open(FIXTURE).transcript_of(&filter).unwrap();

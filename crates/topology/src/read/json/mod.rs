@@ -33,6 +33,12 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Parsed {
          NetworkX do"
                 .to_owned()
         })?;
+    // A larger matrix is refused for the length of its rows, but these could be weighted links.
+    if let Ok([[0.0, _, _], [_, 0.0, _], [_, _, 0.0]]) =
+        serde_json::from_str::<[[f64; 3]; 3]>(link_list.0)
+    {
+        return Err(Problem::at(offset_in(text, link_list.0), "this is a matrix; save it as CSV"));
+    }
     let (mut nodes, mut ends, mut edges) = (Vec::new(), Vec::new(), Vec::new());
     if let Some(node_list) = node_list {
         node_list.each(|key, value| Node::read(key, value).map(|node| nodes.push(node)))?;

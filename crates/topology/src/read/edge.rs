@@ -232,10 +232,10 @@ fn look_up(units: &[(&[&str], f64)], unit: &str) -> Option<f64> {
 
 pub(super) fn nanoseconds_in(unit: &str) -> Option<f64> {
     const UNITS: [(&[&str], f64); 4] = [
-        (&["ms", "msec", "millis", "milliseconds"], 1e6),
-        (&["us", "µs", "μs", "usec", "micros", "microseconds"], 1e3),
-        (&["s", "sec", "secs", "seconds"], 1e9),
-        (&["ns", "nsec", "nanos", "nanoseconds"], 1.0),
+        (&["ms", "msec", "millis", "millisecond", "milliseconds"], 1e6),
+        (&["us", "µs", "μs", "usec", "micros", "microsecond", "microseconds"], 1e3),
+        (&["s", "sec", "secs", "second", "seconds"], 1e9),
+        (&["ns", "nsec", "nanos", "nanosecond", "nanoseconds"], 1.0),
     ];
     look_up(&UNITS, unit)
 }

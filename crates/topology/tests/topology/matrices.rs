@@ -45,6 +45,27 @@ fn a_blank_or_a_zero_is_no_link_and_is_counted() {
 }
 
 #[test]
+fn the_title_or_the_corner_says_what_the_values_are() {
+    let matrix = |top| read("f.csv", format!("{top},a,b,c\na,0,5,6\nb,7,0,8\nc,9,9,0\n"));
+    for (top, first) in [
+        ("# latency in us\n", 5),
+        ("Latency in us\n", 5),
+        ("rtt_us", 5),
+        ("RTT(us)", 5),
+        ("Regions (US)", 5000),
+        ("Sites near us\n", 5000),
+        ("To \\ From", 7000),
+    ] {
+        let graph = matrix(top);
+        let from_a = usize::from(graph.links()[0][0].index() != 0);
+        assert_eq!(graph.link_latencies().unwrap()[0][from_a].unwrap().as_micros(), first, "{top}");
+    }
+    let distances = matrix("Distance (km)");
+    assert_eq!(distances.link_latencies(), None);
+    assert!(distances.summary().to_string().contains("`Distance (km)`"));
+}
+
+#[test]
 fn a_measured_diagonal_may_be_noisy() {
     let graph = read("f.txt", "9 5 6 7 8\n5 1 6 7 8\n5 6 1 7 8\n5 6 7 1 8\n5 6 7 8 1\n");
     assert_eq!((graph.node_count(), graph.links().len()), (5, 10));

@@ -2,7 +2,7 @@
 
 use hustings_topology::{TableOptions, Topology};
 
-use crate::{assert_refused, read, spelt};
+use crate::{assert_refused, micros, read, spelt};
 
 fn with(text: &str, header: Option<bool>, columns: Option<[&str; 2]>) -> String {
     let options = TableOptions { header, columns: columns.map(|names| names.map(String::from)) };
@@ -158,6 +158,14 @@ fn what_is_no_edge_list_is_refused_and_no_flag_is_offered() {
     ] {
         assert_refused("f.txt", text, naming);
         assert!(!with(text, None, None).contains(" --"), "{text:?}");
+    }
+}
+
+#[test]
+fn a_comment_may_be_the_header() {
+    for top in ["# u v latency", "# node1 node2 delay", "% from to latency"] {
+        let graph = read("f.txt", format!("{top}\na b 5\nb c 1second\n"));
+        assert_eq!(micros(&graph), [Some(5000), Some(1_000_000)], "{top}");
     }
 }
 

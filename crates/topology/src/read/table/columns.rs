@@ -63,7 +63,7 @@ fn paired(row: &Row, pairs: &[[&str; 2]]) -> Option<[usize; 2]> {
 }
 
 /// In lower case, with only its letters and digits.
-fn squeezed(heading: &str) -> String {
+pub(super) fn squeezed(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -105,7 +105,9 @@ impl EdgeList<'_> {
             || self.header.map_or(is_numbered, |header| !columns::may_be_ends(header, self.ends));
         let or = match width > 2 {
             true if is_block => "give a matrix labels on its rows and columns",
-            true if has_rival || is_valued && !is_keyed => "name them with --columns A,B",
+            true if has_rival || is_valued && !is_keyed => {
+                "put names with spaces in double quotes, or name the ends with --columns A,B"
+            }
             _ if is_labelled || is_valued && is_keyed || has_rival && self.header.is_some() => {
                 "remove any list of nodes"
             }

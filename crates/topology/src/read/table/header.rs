@@ -65,7 +65,9 @@ fn comment_header<'t>(table: &'t Table, options: &TableOptions) -> Option<&'t Ro
         Some(_) => comment.width() >= first.width(),
         None => comment.width() == first.width() && !comment.cell(0).ends_with(':'),
     };
-    columns::headed(comment, options).filter(|_| lines_up).and(Some(comment))
+    let is_plain = options.header.is_none() && options.columns.is_none();
+    let is_named = is_plain && columns::named(comment).is_some() && columns::named(first).is_none();
+    (lines_up && (is_named || columns::headed(comment, options).is_some())).then_some(comment)
 }
 
 /// The place of the first row with headings such as `source` and `target`, unless they are nodes.

@@ -10,6 +10,7 @@ use crate::read::edge::{EdgeFacts, EdgeField, nanoseconds_in};
 use crate::read::{At, Parsed};
 
 pub(super) struct Matrix<'t> {
+    comment: Option<&'t Row>,
     /// The title, and then the header if there is one.
     above: &'t [Row],
     rows: &'t [Row],
@@ -35,7 +36,8 @@ impl<'t> Matrix<'t> {
         let layout = |place, has_header: bool, has_row_labels| {
             let (above, rows) = sample.split_at(place);
             let start = margin + usize::from(has_row_labels);
-            let mut matrix = Self { above, rows, start, has_row_labels, column_labels: Vec::new() };
+            let (comment, column_labels) = (table.comment.as_ref(), Vec::new());
+            let mut matrix = Self { comment, above, rows, start, has_row_labels, column_labels };
             if has_header {
                 let header = above.last().filter(|_| options.header != Some(false))?;
                 // The corner may be missing, or be several words.
@@ -143,7 +145,10 @@ impl<'t> Matrix<'t> {
             let why = "holds labels or latencies; say --header yes or --header no";
             return Err(format!("cannot tell whether {} {why}", header.shown())).at(header.at);
         }
-        let (size, key) = (self.rows.len(), self.attribute());
+        let captions = self.comment.into_iter().chain(self.above).flat_map(Row::cells);
+        let captions: Vec<_> = captions.filter(|cell| !self.column_labels.contains(cell)).collect();
+        let (size, key) = (self.rows.len(), attribute(&captions));
+        let is_transposed = columns::squeezed(&captions.concat()).ends_with("tofrom");
         let targets = self.rows_of_columns()?;
         let mut nodes = Vec::new();
         for (place, row) in self.rows.iter().enumerate() {
@@ -170,7 +175,8 @@ impl<'t> Matrix<'t> {
                 if !is_gap(cell) {
                     facts.set(&key, if is_adjacency { "" } else { cell }, row.at, builder)?;
                     let edge = facts.edge(false, builder);
-                    builder.link([nodes[from], nodes[to]], edge).at(row.at)?;
+                    let ends = if is_transposed { [to, from] } else { [from, to] };
+                    builder.link(ends.map(|end| nodes[end]), edge).at(row.at)?;
                 }
             }
         }
@@ -216,24 +222,27 @@ impl<'t> Matrix<'t> {
             None => Ok(targets),
         }
     }
+}
 
-    /// What the values are: what the corner says, or latencies in a unit such as a title's `(us)`.
-    fn attribute(&self) -> String {
-        let mut texts = self
-            .above
-            .iter()
-            .flat_map(Row::cells)
-            .filter(|cell| !self.column_labels.contains(cell));
-        let words = texts.clone().flat_map(str::split_whitespace);
-        let mut units = words
-            .filter(|word| word.len() > 2)
-            .map(|word| word.trim_matches(['(', ')', '[', ']', ',', '.']));
-        let unit = units.find(|unit| nanoseconds_in(unit).is_some());
-        match texts.find(|text| EdgeField::named(text).is_some()).filter(|_| unit.is_none()) {
-            Some(attribute) => attribute.to_owned(),
-            None => format!("latency {}", unit.unwrap_or_default()),
+/// What the values are, by the title and the corner: latencies, unless these say otherwise.
+fn attribute(captions: &[&str]) -> String {
+    const OTHER_UNITS: [&str; 5] = ["km", "miles", "hops", "mbps", "gbps"];
+    let mut previous = "";
+    for word in captions.iter().flat_map(|text| text.split_whitespace()) {
+        let unit = word.trim_end_matches([')', ']', ',', '.', ':']);
+        let unit = unit.rsplit(['(', '[', '_']).next().unwrap_or(unit);
+        // A short unit could be a word, as in `US regions` and `near us`.
+        let is_marked = previous == "in" || !word.starts_with(unit);
+        if nanoseconds_in(unit).is_some() && (unit.len() > 2 || is_marked && unit != "US") {
+            return format!("latency {unit}");
         }
+        previous = word;
     }
+    let is_other = |word: &str| OTHER_UNITS.contains(&&*columns::squeezed(word));
+    let named = captions
+        .iter()
+        .rfind(|text| EdgeField::named(text).is_some() || text.split(' ').any(is_other));
+    named.unwrap_or(&"latency").to_string()
 }
 
 /// Words, or numbers that count from 0 or from 1. Any other numbers are more likely to be values.

@@ -72,6 +72,11 @@ fn a_first_row_is_kept_or_dropped_on_evidence() {
         ("1 2 3\n2 3 4\n3 4 5\n", "1-2,2-3,3-4"),
         ("0 1 0.5\n1 0 0.5\n1 2 0.7\n", "0-1,1-2"),
         ("Oslo\nRome\nBern\nRome Bern\n", "Oslo,Rome-Bern"),
+        ("Links of our lab\nstart end\nOslo Rome\nRome Bern\n", "Oslo-Rome,Rome-Bern"),
+        ("Office network\n1 0 2.5\n2 1 2.5\n3 1 4\n", "1-0,2-1,3-1"),
+        ("7 hub\n8 hub\n7 8\n", "7-hub,8-hub,7-8"),
+        ("7 hub 5\n8 hub 6\n7 8 1\n", "7-hub,8-hub,7-8"),
+        ("s 7 9\n7 t 1\n9 s 4\n8 t 2\nt 9 3\n", "s-7,7-t,9-s,8-t,t-9"),
         ("left right\n1 2\n2 3\n", "1-2,2-3"),
         ("The office network\nleft right\n1 2\n2 3\n", "1-2,2-3"),
         ("1,2.0\n2,3.0\n4,\n", "1-2,2-3,4"),
@@ -194,6 +199,8 @@ fn the_options_settle_it() {
     assert_eq!(with(",5,6\n5,,7\n6,7,\n", Some(true), None), "5-6");
     assert_eq!(with(",5,6\n5,,7\n6,7,\n", Some(false), None), "0-1,0-2,1-2");
     assert_eq!(with("a pp b\nb pp c\n", None, Some(["1", "3"])), "a-b,b-c");
+    assert_eq!(with("1|2|0|bgp\n2|3|-1|mlp\n", None, Some(["1", "2"])), "1-2,2-3");
+    assert_eq!(with("Our lab\nnode1 node2\nOslo Rome\n", Some(true), None), "Oslo-Rome");
     assert_eq!(with("from,to\na,b\n", Some(false), None), "from-to,a-b");
     assert_eq!(with("4\n0 1\n1 2\n", Some(true), None), "0-1,1-2");
     assert_eq!(with("id,left,right\n1,a,b\n", None, Some(["Right", "left"])), "b-a");

@@ -92,14 +92,20 @@ impl EdgeList<'_> {
         let is_mirrored = |(n, row): (usize, &Row)| {
             row.cell(n) == top.cell(0) && row.cells().eq(links.iter().map(|other| other.cell(n)))
         };
+        // These are matrices that lack labels, or that are not whole.
         let is_block = pairs().flatten().any(is_fraction)
             || links.iter().enumerate().all(is_mirrored)
             || self.header.is_none() && width > MOST_UNHEADED;
+        // These are lists of nodes: `Oslo 59 10`, and `1 Oslo` above `1 2`.
         let is_valued = pairs().all(|[a, b]| is_word(a) && is_number(b));
-        let is_labelled = pairs().take(2).all(|[a, b]| is_number(a) && is_word(b))
+        let is_labelled = width == 2
+            && pairs().take(2).all(|[a, b]| is_number(a) && is_word(b))
+            && pairs().nth(1).is_some_and(|[_, b]| b != links[0].cell(self.ends[1]))
             && pairs().any(|pair| pair.into_iter().all(is_number));
         // R and pandas give the column of row numbers no heading.
-        let is_numbered = is_keyed && above.is_some_and(|row| row.len() + 1 == top.len());
+        let is_numbered = above.is_some_and(|row| row.len() + 1 == top.len())
+            && (0..2).any(|from| pairs().zip(from..).all(|([a, _], n)| a.parse() == Ok(n)))
+            && further.clone().any(|cell| pairs().any(|[_, b]| b == cell));
         let is_rival = |cell| is_word(cell) && (self.header.is_none() || row_of.contains_key(cell));
         let has_rival = further.any(is_rival)
             || self.header.map_or(is_numbered, |header| !columns::may_be_ends(header, self.ends));

@@ -41,16 +41,15 @@ impl<'t> Top<'t> {
             let below = Below::new(table, place, ends.unwrap_or_else(|| table.first_columns()));
             if !below.is_title() {
                 let is_link = match options.header {
-                    Some(has_header) => Some(!has_header || self.header.is_some()),
-                    // A title may be above the real header.
-                    None if self.header.is_some() && !below.has_words_over_numbers() => Some(true),
+                    // What seemed a header may be a title above the real one.
+                    _ if self.header.is_some() => Some(below.is_link() != Some(false)),
+                    Some(has_header) => Some(!has_header),
                     None => below.is_link(),
                 };
                 if is_link == Some(true) {
                     return Ok(());
                 }
-                self.doubtful = self.doubtful.or(is_link.is_none().then_some(row));
-                self.header = Some(row);
+                (self.header, self.doubtful) = (Some(row), is_link.is_none().then_some(row));
             }
             self.first = place + 1;
         }

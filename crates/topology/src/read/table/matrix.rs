@@ -69,7 +69,8 @@ impl<'t> Matrix<'t> {
         let header = &above[above.len() - 1];
         // Numbered labels could be the ends of a link.
         let are_labels = !column_labels.iter().any(|label| is_number(label))
-            || self.has_low_diagonal()
+            || rows.len() <= column_labels.len() + 1
+                && self.has_low_diagonal()
                 && (!is_number(header.cell(start - 1))
                     || [header.width(), self.width()] == [rows.len(); 2]);
         column_labels.iter().filter(is_row).count() * 2 > column_labels.len().max(2)

@@ -31,6 +31,8 @@ fn one_triangle_saved_many_ways() {
         ",a,b\n,b,c\n,c,a\n",
         "Source Port,Source Device,Target Port,Target Device\n1,a,1,b\n2,b,1,c\n2,c,2,a\n",
         "id,Node A,Node B\n1,a,b\n2,b,c\n3,c,a\n",
+        "node1,ip1,node2,ip2\na,p,b,q\nb,r,c,s\nc,t,a,u\n",
+        "Link,Start node,End node\n1,a,b\n2,b,c\n3,c,a\n",
         "node1,node2\na,b\nb,c\nc,a\n",
         "von,nach,km\na,b,1\nb,c,2\nc,a,3\n",
         "source,target\na,b\nsource,target\nb,c\nc,a\n",

@@ -6,7 +6,7 @@ use crate::read::attributes::NodeField;
 use crate::read::edge::EdgeField;
 
 /// Headings of the one end and of the other, the most telling first.
-const PLAIN: [[&str; 2]; 6] = [
+const PAIRS: [[&str; 2]; 6] = [
     ["source", "target"],
     ["source src from origin", "target tgt trg dst dest destination to sink"],
     ["sender", "receiver recipient"],
@@ -15,9 +15,6 @@ const PLAIN: [[&str; 2]; 6] = [
     ["tail", "head"],
 ];
 
-/// Headings that could be nodes too, or far to the right something else, as `start` is a time.
-const WEAK: [[&str; 2]; 4] = [["start", "end"], ["1", "2"], ["v1", "v2"], ["a", "b z"]];
-
 /// Words for a node, which may come before or after a heading: `FromNodeId`, `source_router`.
 const NOUNS: &str = "node id name vertex host router switch device site city station airport user \
     endpoint address ip asn as nid label";
@@ -25,29 +22,40 @@ const NOUNS: &str = "node id name vertex host router switch device site city sta
 /// Headings of columns that hold something else.
 const NOT_ENDS: &str = "id label index no row edge edgeid link linkid weight cost type time date";
 
-/// The columns headed as ends, also by the likes of `node1` and `node2`.
+/// The columns headed as ends, also by the likes of `node1` and `node2`, which could be nodes.
 pub(super) fn named(row: &Row) -> Option<[usize; 2]> {
-    let letters = format!("{} {}", row.cell(0), row.cell(1)).to_lowercase();
-    let is_lettered = ["u v", "i j", "x y", "s t"].contains(&&*letters);
-    let is_telling = |a| row.cell(a).len() > 1 && (a < 2 || squeezed(row.cell(a)) != "start");
-    let weak = || paired(row, &WEAK).filter(|&[a, b]| a != b && is_telling(a));
-    paired(row, &PLAIN).or_else(weak).or(is_lettered.then_some([0, 1]))
+    const SUFFIXES: [[&str; 2]; 4] = [["1", "2"], ["a", "b"], ["a", "z"], ["start", "end"]];
+    const LEADING: [[&str; 2]; 4] = [["u", "v"], ["i", "j"], ["x", "y"], ["s", "t"]];
+    let headings: Vec<_> = row.cells().take(20).map(squeezed).collect();
+    let twinned = |(first, heading): (usize, &String)| {
+        SUFFIXES.iter().find_map(|[one, other]| {
+            // Further right, `start` and `end` are more likely to be times.
+            let is_whole = heading.len() > 1 && (first < 2 || heading != "start");
+            let (before, after) = heading.rsplit_once(one).filter(|_| is_whole)?;
+            let twin = format!("{before}{other}{after}");
+            let second = headings.iter().position(|heading| *heading == twin)?;
+            ((is_nouns(before) || before == "v") && is_nouns(after)).then_some([first, second])
+        })
+    };
+    let is_lettered = LEADING.iter().any(|pair| headings.get(..2).is_some_and(|two| two == pair));
+    let weak = || headings.iter().enumerate().find_map(twinned);
+    plain(row).or_else(weak).or(is_lettered.then_some([0, 1]))
 }
 
 /// The columns of the ends, if this row names them as only a header would.
 pub(super) fn headed(row: &Row, options: &TableOptions) -> Option<[usize; 2]> {
     let by_name = options.columns.is_some() && chosen(options, None).is_none();
-    let ends = if by_name { chosen(options, Some(row)) } else { paired(row, &PLAIN) };
+    let ends = if by_name { chosen(options, Some(row)) } else { plain(row) };
     ends.filter(|_| options.header != Some(false))
 }
 
-/// The columns with the first of these pairs of headings; one column twice if there are rivals.
-fn paired(row: &Row, pairs: &[[&str; 2]]) -> Option<[usize; 2]> {
+/// The columns headed by the likes of `source` and `target`; one column twice if there are rivals.
+fn plain(row: &Row) -> Option<[usize; 2]> {
     let headings: Vec<_> = row.cells().map(squeezed).collect();
     let matching = |words: &str, is_extra: fn(&str) -> bool| -> Vec<_> {
         let fits = |heading: &str| {
-            let mut found = words.split(' ').flat_map(|word| heading.match_indices(word));
-            found.any(|(n, word)| is_extra(&heading[..n]) && is_extra(&heading[n + word.len()..]))
+            let mut splits = words.split(' ').filter_map(|word| heading.split_once(word));
+            splits.any(|(before, after)| is_extra(before) && is_extra(after))
         };
         (0..headings.len()).filter(|&column| fits(&headings[column])).collect()
     };
@@ -55,7 +63,7 @@ fn paired(row: &Row, pairs: &[[&str; 2]]) -> Option<[usize; 2]> {
         exact if exact.is_empty() => matching(words, is_nouns),
         exact => exact,
     };
-    pairs.iter().find_map(|&[one, other]| match (&best(one)[..], &best(other)[..]) {
+    PAIRS.iter().find_map(|&[one, other]| match (&best(one)[..], &best(other)[..]) {
         ([], _) | (_, []) => None,
         (&[source], &[target]) => Some([source, target]),
         _ => Some([0, 0]),
@@ -89,12 +97,12 @@ pub(super) fn may_be_ends(header: &Row, ends: [usize; 2]) -> bool {
     let [a, b] = ends.map(|column| header.cell(column));
     // `id,parent` and `name,manager` list links.
     let is_own = header.filled() == 2 && a.eq_ignore_ascii_case("id") || squeezed(a) == "name";
-    paired(header, &PLAIN).is_none() && (is_own || !is_attribute(a)) && !is_attribute(b)
+    plain(header).is_none() && (is_own || !is_attribute(a)) && !is_attribute(b)
 }
 
 /// Whether a row, with these cells for its ends, reads as a header of links or of nodes.
 pub(super) fn is_header(row: &Row, ends: [&str; 2]) -> bool {
-    paired(row, &PLAIN).is_some() || ends.iter().all(|end| end.len() > 1 && is_attribute(end))
+    plain(row).is_some() || ends.iter().all(|end| end.len() > 1 && is_attribute(end))
 }
 
 /// Whether a heading is plainly not that of an end.

@@ -39,8 +39,30 @@ fn a_blank_or_a_zero_is_no_link_and_is_counted() {
     for text in ["- 5 6\n5 - 7\n6 7 -\n", ",5.5,6\n5.5,,7\n6,7,\n"] {
         assert_eq!(both_ways(&read("f.txt", text)), [[5; 2], [6; 2], [7; 2]], "{text:?}");
     }
+    assert_eq!(spelt(&read("f.txt", "0 5 inf\n5 0 8\nInf 8 0\n")), "0-1,1-2");
     let adjacency = read("f.csv", "0,1,0\n1,0,1\n0,1,0\n");
     assert_eq!((&*spelt(&adjacency), adjacency.link_latencies()), ("0-1,1-2", None));
+}
+
+#[test]
+fn the_title_or_the_corner_says_what_the_values_are() {
+    let matrix = |top| read("f.csv", format!("{top},a,b,c\na,0,5,6\nb,7,0,8\nc,9,9,0\n"));
+    for (top, first) in [
+        ("# latency in us\n", 5),
+        ("Latency in us\n", 5),
+        ("rtt_us", 5),
+        ("RTT(us)", 5),
+        ("Regions (US)", 5000),
+        ("Sites near us\n", 5000),
+        ("To \\ From", 7000),
+    ] {
+        let graph = matrix(top);
+        let from_a = usize::from(graph.links()[0][0].index() != 0);
+        assert_eq!(graph.link_latencies().unwrap()[0][from_a].unwrap().as_micros(), first, "{top}");
+    }
+    let distances = matrix("Distance (km)");
+    assert_eq!(distances.link_latencies(), None);
+    assert!(distances.summary().to_string().contains("`Distance (km)`"));
 }
 
 #[test]

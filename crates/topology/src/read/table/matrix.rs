@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::rows::{PREAMBLE, Row, Table, is_fraction, is_number, is_word, magnitude};
+use super::rows::{PREAMBLE, Row, Table, is_fraction, is_missing, is_number, is_word, magnitude};
 use super::{TableOptions, columns};
 use crate::builder::Builder;
 use crate::error::quoted;
-use crate::read::attributes::is_blank;
 use crate::read::edge::{EdgeFacts, EdgeField, nanoseconds_in};
 use crate::read::{At, Parsed};
 
 pub(super) struct Matrix<'t> {
+    comment: Option<&'t Row>,
     /// The title, and then the header if there is one.
     above: &'t [Row],
     rows: &'t [Row],
@@ -36,7 +36,8 @@ impl<'t> Matrix<'t> {
         let layout = |place, has_header: bool, has_row_labels| {
             let (above, rows) = sample.split_at(place);
             let start = margin + usize::from(has_row_labels);
-            let mut matrix = Self { above, rows, start, has_row_labels, column_labels: Vec::new() };
+            let (comment, column_labels) = (table.comment.as_ref(), Vec::new());
+            let mut matrix = Self { comment, above, rows, start, has_row_labels, column_labels };
             if has_header {
                 let header = above.last().filter(|_| options.header != Some(false))?;
                 // The corner may be missing, or be several words.
@@ -68,7 +69,8 @@ impl<'t> Matrix<'t> {
         let header = &above[above.len() - 1];
         // Numbered labels could be the ends of a link.
         let are_labels = !column_labels.iter().any(|label| is_number(label))
-            || self.has_low_diagonal()
+            || rows.len() <= column_labels.len() + 1
+                && self.has_low_diagonal()
                 && (!is_number(header.cell(start - 1))
                     || [header.width(), self.width()] == [rows.len(); 2]);
         column_labels.iter().filter(is_row).count() * 2 > column_labels.len().max(2)
@@ -131,7 +133,8 @@ impl<'t> Matrix<'t> {
         let is_low = |&(place, row): &(usize, &Row)| {
             let own = own(place).max(floor);
             let mut others = row.cells().skip(self.start).enumerate().filter(|&(n, _)| n != place);
-            others.all(|(_, cell)| magnitude(cell).map_or(is_blank(cell), |n| n <= 0.0 || own < n))
+            others
+                .all(|(_, cell)| magnitude(cell).map_or(is_missing(cell), |n| n <= 0.0 || own < n))
         };
         self.rows.iter().enumerate().filter(is_low).count() + spared >= size
     }
@@ -143,17 +146,20 @@ impl<'t> Matrix<'t> {
             let why = "holds labels or latencies; say --header yes or --header no";
             return Err(format!("cannot tell whether {} {why}", header.shown())).at(header.at);
         }
-        let (size, key) = (self.rows.len(), self.attribute());
+        let captions = self.comment.into_iter().chain(self.above).flat_map(Row::cells);
+        let captions: Vec<_> = captions.filter(|cell| !self.column_labels.contains(cell)).collect();
+        let (size, key) = (self.rows.len(), attribute(&captions));
+        let is_transposed = columns::squeezed(&captions.concat()).ends_with("tofrom");
         let targets = self.rows_of_columns()?;
         let mut nodes = Vec::new();
         for (place, row) in self.rows.iter().enumerate() {
             let name = self.label(place).map_or_else(|| place.to_string(), str::to_owned);
             nodes.push(builder.node(&name).at(row.at)?);
             if name.is_empty() || builder.node_count() == place {
-                return Err(format!("{} needs a label of its own", row.shown())).at(row.at);
+                return Err(row.problem("needs a label of its own"));
             }
         }
-        let is_gap = |cell: &str| is_blank(cell) || magnitude(cell) == Some(0.0);
+        let is_gap = |cell: &str| is_missing(cell) || magnitude(cell) == Some(0.0);
         let mut values = self.rows.iter().flat_map(|row| row.cells().skip(self.start));
         let is_adjacency = values.all(|cell| is_gap(cell) || cell.parse() == Ok(1.0));
         let is_triangle = self.rows[0].len() <= self.start + 1;
@@ -162,7 +168,7 @@ impl<'t> Matrix<'t> {
             let (least, most) = if is_triangle { (from, from + 1) } else { (size, size) };
             if row.len() < self.start + least || row.width() > self.start + most {
                 let why = format!("needs a value for each of the matrix's {size} rows");
-                return Err(format!("{} {why}; write 0 for no link", row.shown())).at(row.at);
+                return Err(row.problem(&format!("{why}; write 0 for no link")));
             }
             for (column, &to) in targets.iter().enumerate().filter(|&(_, &to)| to != from) {
                 let (cell, mut facts) = (row.cell(self.start + column), EdgeFacts::default());
@@ -170,7 +176,8 @@ impl<'t> Matrix<'t> {
                 if !is_gap(cell) {
                     facts.set(&key, if is_adjacency { "" } else { cell }, row.at, builder)?;
                     let edge = facts.edge(false, builder);
-                    builder.link([nodes[from], nodes[to]], edge).at(row.at)?;
+                    let ends = if is_transposed { [to, from] } else { [from, to] };
+                    builder.link(ends.map(|end| nodes[end]), edge).at(row.at)?;
                 }
             }
         }
@@ -216,24 +223,27 @@ impl<'t> Matrix<'t> {
             None => Ok(targets),
         }
     }
+}
 
-    /// What the values are: what the corner says, or latencies in a unit such as a title's `(us)`.
-    fn attribute(&self) -> String {
-        let mut texts = self
-            .above
-            .iter()
-            .flat_map(Row::cells)
-            .filter(|cell| !self.column_labels.contains(cell));
-        let words = texts.clone().flat_map(str::split_whitespace);
-        let mut units = words
-            .filter(|word| word.len() > 2)
-            .map(|word| word.trim_matches(['(', ')', '[', ']', ',', '.']));
-        let unit = units.find(|unit| nanoseconds_in(unit).is_some());
-        match texts.find(|text| EdgeField::named(text).is_some()).filter(|_| unit.is_none()) {
-            Some(attribute) => attribute.to_owned(),
-            None => format!("latency {}", unit.unwrap_or_default()),
+/// What the values are, by the title and the corner: latencies, unless these say otherwise.
+fn attribute(captions: &[&str]) -> String {
+    const OTHER_UNITS: [&str; 5] = ["km", "miles", "hops", "mbps", "gbps"];
+    let mut previous = "";
+    for word in captions.iter().flat_map(|text| text.split_whitespace()) {
+        let unit = word.trim_end_matches([')', ']', ',', '.', ':']);
+        let unit = unit.rsplit(['(', '[', '_']).next().unwrap_or(unit);
+        // A short unit could be a word, as in `US regions` and `near us`.
+        let is_marked = previous == "in" || !word.starts_with(unit);
+        if nanoseconds_in(unit).is_some() && (unit.len() > 2 || is_marked && unit != "US") {
+            return format!("latency {unit}");
         }
+        previous = word;
     }
+    let is_other = |word: &str| OTHER_UNITS.contains(&&*columns::squeezed(word));
+    let named = captions
+        .iter()
+        .rfind(|text| EdgeField::named(text).is_some() || text.split(' ').any(is_other));
+    named.unwrap_or(&"latency").to_string()
 }
 
 /// Words, or numbers that count from 0 or from 1. Any other numbers are more likely to be values.

@@ -109,7 +109,7 @@ impl<P: Protocol + Clone> State<P> {
                     Effect::Output(output) => state.nodes[node.index()].1 = Some(output),
                     Effect::SetTimer(_, t) => _ = state.timers.insert((node, format!("{t:?}")), t),
                     Effect::CancelTimer(t) => _ = state.timers.remove(&(node, format!("{t:?}"))),
-                    Effect::Mark(_) => {}
+                    _ => {}
                 }
                 states.push(state);
             }

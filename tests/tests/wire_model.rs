@@ -131,7 +131,7 @@ impl Model {
                     return self.seen.1 += 1;
                 }
                 What::Duplicate(100.0, _) => count += 1,
-                What::Delay(by, _) => due += ms(&by.most),
+                What::Delay(by, _) => due += ms(by.most),
                 What::Reorder(_) => is_fifo = false,
                 _ => {}
             }

@@ -40,7 +40,7 @@ pub use fault::{Begins, Delay, Fault, Links, Nodes, Origin, Placed, What};
 pub use hustings_kernel::fault::{FaultId, Scope, Verb};
 pub use hustings_kernel::wiring::Link;
 pub use network::Network;
-pub use observe::{Output, Stamped};
+pub use observe::{Hashes, Output, Stamped};
 pub use plan::Plan;
 pub use replace::{replace_file, replace_text};
 pub use report::{

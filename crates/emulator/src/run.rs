@@ -16,7 +16,7 @@ use crate::engine::{Driver, Engine, HostHandle};
 use crate::error::{Error, Result, refuse};
 use crate::experiment::{Action, Bounds, Outcome};
 use crate::fault::{Begins, Fault, Origin};
-use crate::observe::{Digest, Output, Recorder};
+use crate::observe::{Digest, Hashes, Output, Recorder};
 use crate::plan::{Plan, typed_input};
 use crate::report::{End, Report, Untested};
 use crate::scenario::Input;
@@ -345,7 +345,7 @@ impl<P: Protocol> Run<P> {
     }
 
     /// The hash of the run so far, if it is [kept](Self::keep_digest).
-    pub fn digest(&self) -> Option<u64> {
+    pub fn digest(&self) -> Option<Hashes> {
         Some(self.simulation().observers.recorder.as_ref()?.digest.as_ref()?.value())
     }
 

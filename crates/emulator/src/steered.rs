@@ -152,7 +152,7 @@ fn settle<P: Protocol>(simulation: &mut Simulation<P>, known_faults: usize) {
 
 fn turn<P: Protocol>(simulation: &mut Simulation<P>, due: Due<Values<P>>) {
     let mut cx = simulation.setup.network.context(due.node());
-    simulation.turn(due, &mut cx);
+    simulation.turn(due, None, &mut cx);
 }
 
 fn scheduled<P: Protocol>(simulation: &Simulation<P>) -> Vec<(FaultId, Micros)> {

@@ -30,7 +30,7 @@ pub(crate) struct Calendar<T> {
     /// What is left of the list at the cursor, oldest first.
     pub(crate) current: u32,
     pub(crate) lists: Box<[u32; NEAR]>,
-    pub(crate) busy_lists: [u64; NEAR / 64],
+    pub(crate) busy_lists: Box<[u64; NEAR / 64]>,
     busy_words: [u64; NEAR_PAGES],
     busy_pages: u32,
     far: BTreeMap<u64, Vec<(u16, u32)>>,
@@ -51,7 +51,7 @@ impl<T> Calendar<T> {
             free: NO_SLOT,
             current: NO_SLOT,
             lists: vec![NO_SLOT; NEAR].try_into().expect("the length is NEAR"),
-            busy_lists: [0; NEAR / 64],
+            busy_lists: Box::new([0; NEAR / 64]),
             busy_words: [0; NEAR_PAGES],
             busy_pages: 0,
             far: BTreeMap::new(),

@@ -45,8 +45,22 @@ pub struct Packet<M> {
     pub payload: M,
     /// The length of the longest chain of packets that ends with this one.
     pub(crate) depth: u32,
-    /// Whether it follows a route of several links.
-    pub(crate) is_routed: bool,
+    pub(crate) way: Way,
+}
+
+/// What a packet follows. As a whole word it leaves a packet no padding, which is slow to copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub(crate) enum Way {
+    Link,
+    Route,
+}
+
+impl<M> Packet<M> {
+    #[inline(always)]
+    pub(crate) fn is_routed(&self) -> bool {
+        self.way == Way::Route
+    }
 }
 
 /// Why a packet is dropped.

@@ -218,20 +218,7 @@ impl<T: Types> Kernel<T> {
 
     /// What a node is woken for by something that has fallen due, unless a fault or a cancellation
     /// stops that.
-    #[inline(always)]
     pub fn admit(&mut self, due: Due<T>, observer: &mut impl Observer<T>) -> Option<Wakeup<T>> {
-        match due {
-            Due::Packet(packet) if !self.injector.has_holds() => self.arrive(packet, observer),
-            other => self.admit_with_care(other, observer),
-        }
-    }
-
-    #[inline(never)]
-    fn admit_with_care(
-        &mut self,
-        due: Due<T>,
-        observer: &mut impl Observer<T>,
-    ) -> Option<Wakeup<T>> {
         match due {
             Due::Packet(packet @ Packet { to, .. }) if self.wire.is_held(to, &self.injector) => {
                 self.wire.queues.push(to, packet);
@@ -239,8 +226,8 @@ impl<T: Types> Kernel<T> {
                 None
             }
             Due::Queued(link) => {
-                match self.poll_link(link, &mut Context::from_waker(Waker::noop()), observer) {
-                    Poll::Ready(wakeup) => wakeup,
+                match self.poll_link(link, &mut Context::from_waker(Waker::noop())) {
+                    Poll::Ready(packet) => self.wake(Due::Packet(packet?), observer),
                     Poll::Pending => unreachable!("a plain queue never makes its reader wait"),
                 }
             }
@@ -248,36 +235,34 @@ impl<T: Types> Kernel<T> {
         }
     }
 
-    /// Like [`admit`](Self::admit) of [`Due::Queued`], for a task that awaits the link's queue.
+    /// Takes the packet whose turn it is off a link, unless that is held or a cut has taken it. It
+    /// must then go to [`admit`](Self::admit).
     #[inline(always)]
     pub fn poll_link(
         &mut self,
         link: Endpoint,
         task: &mut Context<'_>,
-        observer: &mut impl Observer<T>,
-    ) -> Poll<Option<Wakeup<T>>> {
+    ) -> Poll<Option<Packet<T::Payload>>> {
         if self.wire.is_held(link, &self.injector) {
             self.wire.hold(link, &mut self.injector);
             return Poll::Ready(None);
         }
-        self.wire.queues.poll_pop(link, task).map(|packet| self.arrive(packet?, observer))
+        self.wire.queues.poll_pop(link, task)
     }
 
-    /// A packet has come off its link.
+    /// Whether all that [`admit`](Self::admit) would do with a packet is to [deliver](Self::deliver)
+    /// it.
     #[inline(always)]
-    fn arrive(
-        &mut self,
-        packet: Packet<T::Payload>,
-        observer: &mut impl Observer<T>,
-    ) -> Option<Wakeup<T>> {
-        if packet.is_routed | self.injector.has_node_faults() | (self.machines.waiting() > 0) {
-            return self.wake(Due::Packet(packet), observer);
-        }
-        Some(self.deliver(packet, observer))
+    pub fn is_clear_for(&self, packet: &Packet<T::Payload>) -> bool {
+        let has_obstacles = self.injector.has_holds()
+            | self.injector.has_node_faults()
+            | (self.machines.waiting() > 0);
+        !packet.is_routed() && !has_obstacles
     }
 
+    /// Hands a packet to its receiver.
     #[inline(always)]
-    fn deliver(
+    pub fn deliver(
         &mut self,
         packet: Packet<T::Payload>,
         observer: &mut impl Observer<T>,
@@ -290,10 +275,11 @@ impl<T: Types> Kernel<T> {
     }
 
     /// Asks a node's machine about something that has reached it.
-    #[inline(never)]
     fn wake(&mut self, due: Due<T>, observer: &mut impl Observer<T>) -> Option<Wakeup<T>> {
         let mut due = match due {
-            Due::Packet(packet) if packet.is_routed => Due::Packet(self.forward(packet, observer)?),
+            Due::Packet(packet) if packet.is_routed() => {
+                Due::Packet(self.forward(packet, observer)?)
+            }
             other => other,
         };
         let (node, now) = (due.node(), self.schedule.now());

@@ -3,8 +3,10 @@
 //! A delivery needs its slot, then its node, then the node's links. Once those no longer fit in the
 //! processor's cache, it would wait for each in turn. Asked for together, they arrive together.
 
+use hustings_topology::NodeIndex;
+
 use crate::calendar::{Calendar, NEAR, NO_SLOT, PAGE};
-use crate::event::Types;
+use crate::event::{Due, Types};
 use crate::kernel::Kernel;
 
 /// With fewer nodes and waiting items than this, fetching ahead costs more than it saves.
@@ -31,6 +33,7 @@ impl Prefetcher {
     pub fn run<T: Types, N>(&mut self, kernel: &Kernel<T>, nodes: &[N]) -> Option<u64> {
         let calendar = &kernel.schedule.calendar;
         if calendar.len() + nodes.len() < CROWD || calendar.len() < 8 * FEWEST_ITEMS {
+            self.slots.clear();
             return None;
         }
         let sent = kernel.wire.counts.sent
@@ -39,20 +42,26 @@ impl Prefetcher {
         self.preview(calendar);
         let items = self.slots.iter().flat_map(|&slot| &calendar.items[slot as usize]);
         for node in items.clone().map(|item| item.node().index()) {
-            fetch(nodes, node);
-            fetch(&kernel.depths, node);
-            fetch(&kernel.wire.wiring.first_links, node);
+            fetch_at(nodes, node);
+            fetch_at(&kernel.depths, node);
+            fetch_at(&kernel.wire.wiring.first_links, node);
         }
         for item in items.filter(|_| do_most_send) {
             let links = kernel.wire.wiring.range(item.node());
             let links = links.start..links.end.min(links.start + MOST_LINKS_OF_A_NODE);
             for link in links.clone().step_by(LINKS_IN_A_LINE).chain(links.last()) {
-                fetch(&kernel.wire.links.states, link as usize);
-                fetch(&kernel.wire.wiring.endpoints, link as usize);
-                fetch(&kernel.injector.by_link.places, link as usize);
+                fetch_at(&kernel.wire.links.states, link as usize);
+                fetch_at(&kernel.wire.wiring.endpoints, link as usize);
+                fetch_at(&kernel.injector.by_link.places, link as usize);
             }
         }
         (self.slots.len() >= FEWEST_ITEMS).then_some(self.slots.len() as u64)
+    }
+
+    /// The nodes that the last [`run`](Self::run) fetched for.
+    pub fn nodes<T: Types>(&self, kernel: &Kernel<T>) -> impl Iterator<Item = NodeIndex> {
+        let items = &kernel.schedule.calendar.items;
+        self.slots.iter().flat_map(|&slot| &items[slot as usize]).map(Due::node)
     }
 
     /// Fetches the next items and notes their slots. It goes down several of the calendar's lists
@@ -73,7 +82,7 @@ impl Prefetcher {
         while count > 0 && self.slots.len() < MOST_ITEMS {
             for walk in 0..std::mem::take(&mut count) {
                 let slot = walks[walk];
-                fetch(&calendar.items, slot as usize);
+                fetch_at(&calendar.items, slot as usize);
                 self.slots.push(slot);
                 walks[count] = calendar.next[slot as usize];
                 count += usize::from(walks[count] != NO_SLOT);
@@ -82,11 +91,15 @@ impl Prefetcher {
     }
 }
 
-/// Asks the processor for the first few cache lines of an element, if there is one.
 #[inline(always)]
-fn fetch<E>(table: &[E], at: usize) {
-    let Some(element) = table.get(at) else { return };
-    let start = std::ptr::from_ref(element).cast::<u8>();
+fn fetch_at<E>(table: &[E], at: usize) {
+    table.get(at).into_iter().for_each(|element| fetch(element));
+}
+
+/// Asks the processor for the first few cache lines of a value. Any address will do.
+#[inline(always)]
+pub fn fetch<E>(value: *const E) {
+    let start = value.cast::<u8>();
     let last = size_of::<E>().clamp(1, 6 * CACHE_LINE) - 1;
     // All but the smallest values often reach into one more cache line.
     for offset in (0..=last).step_by(CACHE_LINE).chain((last >= 16).then_some(last)) {

@@ -53,6 +53,9 @@ struct Lent<P> {
 pub struct Queues<P> {
     lent: HashMap<Endpoint, Lent<P>>,
     idle: Vec<Box<dyn Queue<P>>>,
+    /// Most packets are taken before another comes. Such a one passes through the last idle queue,
+    /// which is entered in `lent` for this link only if anything else happens first.
+    passing: Option<Endpoint>,
     new_queue: NewQueue<P>,
     held: usize,
 }
@@ -60,16 +63,18 @@ pub struct Queues<P> {
 impl<P> Queues<P> {
     /// Links will borrow queues of the kind that this makes.
     pub fn new(new_queue: NewQueue<P>) -> Self {
-        Self { lent: HashMap::default(), idle: Vec::new(), new_queue, held: 0 }
+        Self { lent: HashMap::default(), idle: Vec::new(), passing: None, new_queue, held: 0 }
     }
 
     /// Empties every queue, and keeps those that are idle for another run.
-    pub fn recycle(self) -> Self {
+    pub fn recycle(mut self) -> Self {
+        self.settle();
         Self { idle: self.idle, ..Self::new(self.new_queue) }
     }
 
     /// Moves every packet to a queue of another kind.
     pub fn convert(&mut self, new_queue: NewQueue<P>) {
+        self.settle();
         (self.idle, self.new_queue) = (Vec::new(), new_queue);
         for lent in self.lent.values_mut() {
             let mut old = std::mem::replace(&mut lent.queue, new_queue());
@@ -84,18 +89,37 @@ impl<P> Queues<P> {
 
     /// Each packet, and whether it is held, in no useful order.
     pub fn packets(&self) -> impl Iterator<Item = (&P, bool)> {
-        let each = self.lent.values().map(|lent| (lent.queue.packets(), lent.held));
+        let passing = self.passing.and(self.idle.last()).map(|queue| (queue.packets(), 0));
+        let each = self.lent.values().map(|lent| (lent.queue.packets(), lent.held)).chain(passing);
         each.flat_map(|(packets, held)| packets.into_iter().zip((0..).map(move |at| at < held)))
     }
 
     /// The links that have a queue, in no useful order.
     pub(crate) fn busy(&self) -> impl Iterator<Item = Endpoint> {
-        self.lent.keys().copied()
+        self.lent.keys().copied().chain(self.passing)
+    }
+
+    fn settle(&mut self) {
+        if let Some(link) = self.passing.take() {
+            self.lent.extend(self.idle.pop().map(|queue| (link, Lent { queue, len: 1, held: 0 })));
+        }
     }
 
     /// Adds a packet to its link's queue. It then needs a turn, in which it is taken or held.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, link: Endpoint, packet: P) {
+        match self.idle.last_mut() {
+            Some(queue) if self.passing.is_none() && self.lent.is_empty() => {
+                self.passing = Some(link);
+                queue.push(packet);
+            }
+            _ => self.push_to_lent(link, packet),
+        }
+    }
+
+    #[inline(never)]
+    fn push_to_lent(&mut self, link: Endpoint, packet: P) {
+        self.settle();
         let borrow =
             || Lent { queue: self.idle.pop().unwrap_or_else(self.new_queue), len: 0, held: 0 };
         let lent = self.lent.entry(link).or_insert_with(borrow);
@@ -104,8 +128,19 @@ impl<P> Queues<P> {
     }
 
     /// Takes the first packet. There is none if a cut has come since its turn was given out.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll_pop(&mut self, link: Endpoint, task: &mut Context<'_>) -> Poll<Option<P>> {
+        let Some(queue) = self.idle.last_mut().filter(|_| self.passing == Some(link)) else {
+            return self.poll_lent(link, task);
+        };
+        let packet = queue.poll_pop(task);
+        self.passing.take_if(|_| packet.is_ready());
+        packet
+    }
+
+    #[inline(never)]
+    fn poll_lent(&mut self, link: Endpoint, task: &mut Context<'_>) -> Poll<Option<P>> {
+        self.settle();
         let Entry::Occupied(mut entry) = self.lent.entry(link) else { return Poll::Ready(None) };
         let packet = std::task::ready!(entry.get_mut().queue.poll_pop(task));
         entry.get_mut().len -= 1;
@@ -117,6 +152,7 @@ impl<P> Queues<P> {
 
     /// Spends a packet's turn on holding it. Says whether there was such a packet.
     pub(crate) fn hold(&mut self, link: Endpoint) -> bool {
+        self.settle();
         let lent = self.lent.get_mut(&link).filter(|lent| lent.held < lent.len);
         lent.map(|lent| (lent.held, self.held) = (lent.held + 1, self.held + 1)).is_some()
     }
@@ -134,6 +170,7 @@ impl<P> Queues<P> {
 
     /// Takes all of a link's packets.
     pub(crate) fn drain(&mut self, link: Endpoint, packets: &mut Vec<P>) {
+        self.settle();
         self.release(link);
         if let Some(Lent { mut queue, .. }) = self.lent.remove(&link) {
             packets.extend(std::iter::from_fn(|| queue.pop()));

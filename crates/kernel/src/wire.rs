@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use hustings_topology::NodeIndex;
 
 use crate::bandwidth::{Bandwidth, Transmitters};
-use crate::event::{Due, Loss, Observer, Packet, Record, Types};
+use crate::event::{Due, Loss, Observer, Packet, Record, Types, Way};
 use crate::fault::fate::Fate;
 use crate::fault::injector::Injector;
 use crate::fault::{Fault, Impairment, Scope, Verb};
@@ -81,7 +81,7 @@ impl<T: Types> Wire<T> {
 
     /// Where a packet arrives in the end.
     pub fn destination(&self, packet: &Packet<T::Payload>) -> Endpoint {
-        if packet.is_routed { self.trips[&packet.number].to } else { packet.to }
+        if packet.is_routed() { self.trips[&packet.number].to } else { packet.to }
     }
 
     /// Numbers a payload that is being sent.
@@ -96,7 +96,7 @@ impl<T: Types> Wire<T> {
         let number = self.counts.sent + self.counts.duplicated;
         self.counts.sent += 1;
         observer.sent(&payload);
-        Packet { to, number, payload, depth, is_routed: false }
+        Packet { to, number, payload, depth, way: Way::Link }
     }
 
     /// The links of least latency from one node to another.
@@ -108,7 +108,7 @@ impl<T: Types> Wire<T> {
     pub(crate) fn set_route(&mut self, packet: &mut Packet<T::Payload>, mut links: Vec<Link>) {
         links.reverse();
         self.trips.insert(packet.number, Trip { to: packet.to, links });
-        packet.is_routed = true;
+        packet.way = Way::Route;
     }
 
     /// Points a routed packet down its next link. At the end of its route it becomes a plain one.
@@ -122,7 +122,7 @@ impl<T: Types> Wire<T> {
     }
 
     fn end_route(&mut self, packet: &mut Packet<T::Payload>) {
-        if std::mem::take(&mut packet.is_routed) {
+        if std::mem::replace(&mut packet.way, Way::Link) == Way::Route {
             packet.to = self.trips.remove(&packet.number).expect("a routed packet has a trip").to;
         }
     }
@@ -192,7 +192,7 @@ impl<T: Types> Wire<T> {
         let (number, to) = (self.counts.sent + self.counts.duplicated, self.destination(packet));
         self.counts.duplicated += 1;
         observer.record(now, || Record::Duplicate(Packet { to, ..packet.clone() }, number));
-        if packet.is_routed {
+        if packet.is_routed() {
             self.trips.insert(number, self.trips[&packet.number].clone());
         }
         Packet { number, ..packet.clone() }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::io::Write;
 
 use hustings_emulator::{
-    Bounds, CheckInfo, Checker, End, Engine, Experiment, FaultId, Goal, Plan, Report, Result, Run,
-    Scenario, Setup, Stop, Untested,
+    Bounds, CheckInfo, Checker, End, Engine, Experiment, FaultId, Goal, Hashes, Plan, Report,
+    Result, Run, Scenario, Setup, Stop, Untested,
 };
 use hustings_protocol::Protocol;
 use tokio_util::sync::CancellationToken;
@@ -62,7 +62,7 @@ erased!(AnyRun = Run {
     }
     fn finish(&mut self, stop: Stop) -> Result<End> { self.finish(stop) }
     fn events(&self) -> u64 { self.events() }
-    fn digest(&self) -> Option<u64> { self.digest() }
+    fn digest(&self) -> Option<Hashes> { self.digest() }
     fn setup(&self) -> &Setup { self.setup() }
     /// The run's scenario, with all that chaos drew written out.
     fn scenario(&self) -> Scenario { self.plan().scenario_of(self.setup()) }

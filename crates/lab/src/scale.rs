@@ -77,7 +77,7 @@ impl<'a> Series<'a> {
         scenario: impl Fn(u64) -> Result<Scenario> + 'a,
     ) -> Self {
         let label = experiment.about().name.clone();
-        Self { label, experiment: experiment, scenario: Box::new(scenario) }
+        Self { label, experiment, scenario: Box::new(scenario) }
     }
 
     /// Sets its name in tables and plots.

@@ -5,13 +5,15 @@
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::rc::Rc;
+use std::task::{Context, Poll};
 
 use hustings_protocol::Protocol;
-use tokio::task::{LocalSet, unconstrained};
+use hustings_topology::NodeIndex;
+use tokio::task::LocalSet;
 
 use super::dispatcher::{Dispatcher, Loan, Shared};
 use super::task::node_task;
-use crate::simulation::{Simulation, Stop};
+use crate::simulation::{Node, Simulation, Stop};
 
 pub(crate) struct Actors<P: Protocol> {
     tasks: LocalSet,
@@ -23,6 +25,11 @@ impl<P: Protocol> Shared<P> for Rc<RefCell<Dispatcher<P>>> {
     fn with<T>(&self, work: impl FnOnce(&mut Dispatcher<P>) -> T) -> T {
         work(&mut self.borrow_mut())
     }
+
+    #[inline(always)]
+    fn poll_turns(&self, me: NodeIndex, node: &mut Node<P>, task: &mut Context<'_>) -> Poll<()> {
+        self.borrow_mut().poll_whole_turn(me, node, task)
+    }
 }
 
 impl<P: Protocol> Actors<P> {
@@ -33,8 +40,7 @@ impl<P: Protocol> Actors<P> {
     pub(super) async fn run(&self, slot: &mut Option<Box<Simulation<P>>>) -> Stop {
         let Self { tasks, dispatcher } = self;
         for node in dispatcher.with(|it| it.start(slot.take().expect("nothing has taken it"))) {
-            // Tokio would have a busy task yield to the caller's runtime, which may be blocked on us.
-            tasks.spawn_local(unconstrained(node_task(node, dispatcher.clone())));
+            tasks.spawn_local(node_task(node, dispatcher.clone()));
         }
         let stopped = || tasks.run_until(poll_fn(|task| dispatcher.with(|it| it.poll_stop(task))));
         let _loan = Loan { dispatcher, slot, wait: &|| _ = pollster::block_on(stopped()) };

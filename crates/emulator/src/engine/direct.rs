@@ -15,9 +15,7 @@ pub(super) async fn run<P: Protocol>(simulation: &mut Simulation<P>, cx: &mut Co
     cx.surroundings().directory = Some(simulation.setup.network.directory());
     poll_fn(|task| {
         let polled = simulation.guarded(|simulation| run_slice(simulation, cx));
-        // What a handler had when it panicked must not reach the next run.
-        cx.drain();
-        cx.surroundings().files = None;
+        super::clear(cx);
         if polled == Some(Poll::Pending) {
             task.waker().wake_by_ref();
         }
@@ -30,7 +28,7 @@ fn run_slice<P: Protocol>(simulation: &mut Simulation<P>, cx: &mut Context<P>) -
     let end = simulation.control.events + SLICE;
     while simulation.control.events < end {
         while let Some(due) = simulation.pop() {
-            simulation.turn(due, cx);
+            simulation.turn(due, None, cx);
         }
         match between_batches::<P, ()>(simulation, Clock::Virtual, None) {
             Next::Continue | Next::Wait(_) => {}

@@ -4,8 +4,7 @@
 //! receiver's inbox which link to await next. That keeps one order over all of a node's links.
 //! There is no task for this: whichever task ends a turn dispatches what is due next.
 
-use std::collections::VecDeque;
-use std::task::{self, Poll, Waker};
+use std::task::{self, Poll, Waker, ready};
 use std::time::Instant;
 
 use derive_where::derive_where;
@@ -15,6 +14,8 @@ use hustings_protocol::{Context, Event, Protocol};
 use hustings_topology::NodeIndex;
 use tracing::Span;
 
+use super::clear;
+use super::inbox::Inboxes;
 use crate::observe::Values;
 use crate::panic::Panic;
 use crate::simulation::next::{Clock, Next, between_batches, catch_up};
@@ -26,15 +27,24 @@ const MOST_BUSY: usize = 1024;
 /// A handle on a dispatcher: a cell on one thread, or a lock on many.
 pub(super) trait Shared<P: Protocol> {
     fn with<T>(&self, work: impl FnOnce(&mut Dispatcher<P>) -> T) -> T;
+
+    /// Lets a node take its turns. It is ready when the run stops.
+    fn poll_turns(
+        &self,
+        me: NodeIndex,
+        node: &mut Node<P>,
+        task: &mut task::Context<'_>,
+    ) -> Poll<()>;
 }
 
 #[derive_where(Default)]
 pub(super) struct Dispatcher<P: Protocol> {
     /// `None` while the run is stopped, and its owner has it.
     simulation: Option<Box<Simulation<P>>>,
-    inboxes: Vec<Inbox<P>>,
+    /// `None` in place of something due asks the node to restart.
+    inboxes: Inboxes<Option<Due<Values<P>>>>,
     /// The turns that are given out and have not ended, and how many there may be.
-    busy: usize,
+    pub(super) busy: usize,
     most_busy: usize,
     /// The nodes that are with their tasks, and how many of those have yet to be given back.
     lent: Vec<NodeIndex>,
@@ -42,23 +52,18 @@ pub(super) struct Dispatcher<P: Protocol> {
     /// Why the run stops, once it does.
     stop: Option<Stop>,
     owner: Option<Waker>,
-    contexts: Vec<Box<Context<P>>>,
+    /// As many as there have been handlers at once.
+    contexts: Vec<Context<P>>,
     /// On the real clock, a moment and the run's time at that moment.
     pub(super) origin: Option<(Instant, Micros)>,
     /// On the real clock, when to dispatch again if no turn has ended by then.
     pub(super) alarm: Option<Micros>,
 }
 
-struct Inbox<P: Protocol> {
-    /// `None` asks the node to restart.
-    turns: VecDeque<Option<Due<Values<P>>>>,
-    task: Option<Waker>,
-}
-
 /// An event, and what its handler needs.
 pub(super) struct Turn<P: Protocol> {
     pub(super) event: Event<P>,
-    pub(super) cx: Box<Context<P>>,
+    pub(super) cx: Context<P>,
     pub(super) span: Option<Span>,
 }
 
@@ -73,8 +78,8 @@ impl<P: Protocol> Dispatcher<P> {
         &mut self,
         simulation: Box<Simulation<P>>,
     ) -> impl Iterator<Item = NodeIndex> + use<P> {
-        let (had, count) = (self.inboxes.len(), simulation.nodes.len());
-        self.inboxes.resize_with(had.max(count), || Inbox { turns: VecDeque::new(), task: None });
+        let (had, count) = (self.inboxes.tasks.len(), simulation.nodes.len());
+        self.inboxes.tasks.resize(had.max(count), None);
         // One seed must give one run, so on the virtual clock the tasks take turns. So do those of
         // a host, which must hear of events in order, and whose handlers only pass them on.
         let takes_turns = self.origin.is_none() || simulation.observers.host.is_some();
@@ -148,12 +153,18 @@ impl<P: Protocol> Dispatcher<P> {
     }
 
     /// Says whether there may be more to dispatch at once.
+    #[inline(never)]
     fn between_batches(&mut self) -> bool {
         let is_busy = self.busy > 0;
         let clock = self.real_time().map_or(Clock::Virtual, |time| Clock::Real { time, is_busy });
         let simulation = self.simulation.as_mut().expect("a run that has not stopped is here");
-        match simulation.guarded(|it| between_batches(it, clock, Some(&self.inboxes))) {
-            None | Some(Next::Continue) => {}
+        match simulation.guarded(|it| between_batches(it, clock, Some(&self.inboxes.tasks))) {
+            None | Some(Next::Continue) => {
+                simulation
+                    .prefetcher
+                    .nodes(&simulation.kernel)
+                    .for_each(|it| self.inboxes.prefetch(it));
+            }
             Some(Next::Restart(nodes)) => nodes.into_iter().for_each(|node| self.post(node, None)),
             Some(Next::Wait(time)) => {
                 self.alarm = time;
@@ -161,7 +172,7 @@ impl<P: Protocol> Dispatcher<P> {
             }
             Some(Next::Stop(stop)) => {
                 self.stop = Some(stop);
-                self.lent.drain(..).for_each(|node| self.inboxes[node.index()].wake());
+                self.lent.drain(..).for_each(|node| self.inboxes.wake(node));
                 self.tell_owner();
             }
         }
@@ -171,9 +182,7 @@ impl<P: Protocol> Dispatcher<P> {
     #[inline(always)]
     fn post(&mut self, node: NodeIndex, turn: Option<Due<Values<P>>>) {
         self.busy += 1;
-        let inbox = &mut self.inboxes[node.index()];
-        inbox.turns.push_back(turn);
-        inbox.wake();
+        self.inboxes.post(node, turn);
     }
 
     fn tell_owner(&mut self) {
@@ -189,72 +198,115 @@ impl<P: Protocol> Dispatcher<P> {
         me: NodeIndex,
         task: &mut task::Context<'_>,
     ) -> Poll<Node<P>> {
-        let inbox = &mut self.inboxes[me.index()];
-        let Some(simulation) = self.simulation.as_mut().filter(|_| !inbox.turns.is_empty()) else {
-            return inbox.wait(task);
+        let Some(simulation) = self.simulation.as_mut().filter(|_| self.inboxes.has_turn(me))
+        else {
+            self.inboxes.listen(me, task);
+            return Poll::Pending;
         };
         self.lent.push(me);
         self.missing += 1;
         Poll::Ready(simulation.nodes[me.index()].take().expect("only its own task takes a node"))
     }
 
-    /// The node's next event, or `None` when the run stops.
+    /// On one thread, takes one turn from beginning to end. Posting the next wakes its task, even
+    /// this one, so no node can keep the others or a timeout waiting.
     #[inline(always)]
+    pub(super) fn poll_whole_turn(
+        &mut self,
+        me: NodeIndex,
+        node: &mut Node<P>,
+        task: &mut task::Context<'_>,
+    ) -> Poll<()> {
+        if self.stop.is_some() {
+            return Poll::Ready(());
+        }
+        if let Some(due) = ready!(self.poll_due(me, node, task)) {
+            let simulation = self.simulation.as_mut().expect("a run that has not stopped is here");
+            if self.contexts.is_empty() {
+                self.contexts.push(simulation.setup.network.context(me));
+            }
+            let cx = &mut self.contexts[0];
+            if simulation.guarded(|it| it.turn(due, Some(node), cx)).is_none() {
+                clear(cx);
+            }
+        }
+        self.next_turn();
+        Poll::Pending
+    }
+
+    /// Begins the node's next turn, or gives `None` when the run stops.
     pub(super) fn poll_inbox(
         &mut self,
         me: NodeIndex,
         node: &mut Node<P>,
         task: &mut task::Context<'_>,
     ) -> Poll<Option<Turn<P>>> {
-        while self.stop.is_none() {
-            let inbox = &mut self.inboxes[me.index()];
-            let Some(turn) = inbox.turns.pop_front() else { return inbox.wait(task) };
-            let simulation = self.running().expect("the run has not stopped");
-            match poll_event(simulation, me, node, turn, task) {
-                Ok(Some(event)) => {
-                    let span = simulation.observers.span(me, &simulation.setup);
-                    let simulation = self.simulation.as_ref().expect("the run has not stopped");
-                    let new = || Box::new(simulation.setup.network.context(me));
-                    let mut cx = self.contexts.pop().unwrap_or_else(new);
-                    simulation.set_clocks(me, &mut cx);
-                    return Poll::Ready(Some(Turn { event, cx, span }));
-                }
-                Ok(None) => self.next_turn(),
-                Err(turn) => {
-                    self.inboxes[me.index()].turns.push_front(Some(turn));
-                    return Poll::Pending;
-                }
+        while self.running().is_some() {
+            let due = ready!(self.poll_due(me, node, task));
+            let simulation = self.simulation.as_mut().expect("a run that has not stopped is here");
+            if let Some(event) = due.and_then(|due| simulation.guarded(|it| it.admit(due))?) {
+                let mut cx =
+                    self.contexts.pop().unwrap_or_else(|| simulation.setup.network.context(me));
+                simulation.set_clocks(me, &mut cx);
+                let span = simulation.observers.span(me, &simulation.setup);
+                return Poll::Ready(Some(Turn { event, cx, span }));
             }
+            self.next_turn();
         }
         Poll::Ready(None)
     }
 
-    /// Carries out what a handler asked for, unless it panicked.
+    /// Awaits the node's inbox, and then the link that it names. `None` is a turn with no event.
     #[inline(always)]
+    fn poll_due(
+        &mut self,
+        me: NodeIndex,
+        node: &mut Node<P>,
+        task: &mut task::Context<'_>,
+    ) -> Poll<Option<Due<Values<P>>>> {
+        self.inboxes.listen(me, task);
+        let Some(turn) = self.inboxes.take(me) else { return Poll::Pending };
+        let simulation = self.simulation.as_mut().expect("a run that has not stopped is here");
+        Poll::Ready(match turn {
+            None => {
+                simulation.restart(me, node);
+                None
+            }
+            Some(_) if simulation.control.halted().is_some() => None,
+            Some(Due::Queued(link)) => {
+                let Poll::Ready(packet) = simulation.kernel.poll_link(link, task) else {
+                    // The channel asks the task to yield first.
+                    self.inboxes.put_back(me, Some(Due::Queued(link)));
+                    return Poll::Pending;
+                };
+                packet.map(Due::Packet)
+            }
+            due => due,
+        })
+    }
+
+    /// Carries out what a handler asked for, unless it panicked.
     pub(super) fn end_turn(
         &mut self,
         me: NodeIndex,
-        mut cx: Box<Context<P>>,
+        mut cx: Context<P>,
         handled: Result<(), Box<Panic>>,
     ) {
         if let Some(simulation) = self.running().filter(|it| it.control.halted().is_none()) {
             simulation.control.acting = Some(me);
             match handled {
-                // On the real clock, another node's send may have triggered a crash of both.
+                // Another node's send may have triggered a crash of both meanwhile.
                 Ok(()) if simulation.kernel.is_down(me) => {}
                 Ok(()) => _ = simulation.guarded(|simulation| simulation.apply(me, &mut cx)),
-                Err(panic) => {
-                    cx.surroundings().files = None;
-                    simulation.fail_by_panic(&panic);
-                }
+                Err(panic) => simulation.fail_by_panic(&panic),
             }
         }
-        cx.drain();
+        clear(&mut cx);
         self.contexts.push(cx);
         self.next_turn();
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_turn(&mut self) {
         self.busy -= 1;
         self.dispatch();
@@ -266,49 +318,6 @@ impl<P: Protocol> Dispatcher<P> {
         }
         self.missing -= 1;
         self.tell_owner();
-    }
-}
-
-/// The event of a turn, if faults let it happen. The error gives the turn back: its channel asks
-/// the task to yield first.
-#[inline(always)]
-fn poll_event<P: Protocol>(
-    simulation: &mut Simulation<P>,
-    me: NodeIndex,
-    node: &mut Node<P>,
-    turn: Option<Due<Values<P>>>,
-    task: &mut task::Context<'_>,
-) -> Result<Option<Event<P>>, Due<Values<P>>> {
-    let Some(due) = turn else {
-        simulation.restart(me, node);
-        return Ok(None);
-    };
-    if simulation.control.halted().is_some() {
-        return Ok(None);
-    }
-    simulation.control.acting = Some(me);
-    let admitted = simulation.guarded(|Simulation { kernel, observers, setup, .. }| match due {
-        Due::Queued(link) => match kernel.poll_link(link, task, &mut observers.of(setup)) {
-            Poll::Ready(wakeup) => Ok(wakeup),
-            Poll::Pending => Err(due),
-        },
-        other => Ok(kernel.admit(other, &mut observers.of(setup))),
-    });
-    Ok(admitted.transpose()?.flatten().map(|wakeup| simulation.event(me, wakeup)))
-}
-
-impl<P: Protocol> Inbox<P> {
-    #[inline(always)]
-    fn wake(&self) {
-        self.task.iter().for_each(Waker::wake_by_ref);
-    }
-
-    #[inline(always)]
-    fn wait<T>(&mut self, task: &task::Context<'_>) -> Poll<T> {
-        if !self.task.as_ref().is_some_and(|known| known.will_wake(task.waker())) {
-            self.task = Some(task.waker().clone());
-        }
-        Poll::Pending
     }
 }
 

@@ -5,22 +5,24 @@
 
 use std::future::poll_fn;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Wake, Waker};
+use std::task::{Context, Poll, Wake, Waker, ready};
 use std::time::{Duration, Instant};
 
 use hustings_protocol::Protocol;
+use hustings_topology::NodeIndex;
 use hustings_trace::Check;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
-use super::dispatcher::{Dispatcher, Loan, Shared};
+use super::dispatcher::{Dispatcher, Loan, Shared, Turn};
 use super::task::node_task;
 use crate::error::{Error, Result};
-use crate::simulation::{Halt, Simulation, Stop};
+use crate::panic;
+use crate::simulation::{Halt, Node, Simulation, Stop};
 
 /// The clock wakes at least this often, to flush the trace of a run that may be killed.
 const LONGEST_NAP: Duration = Duration::from_millis(200);
-/// A handler that has not returned this long after its run was given up is stuck.
+/// A run that is given up is stuck if none of its handlers returns for this long.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Live<P: Protocol> {
@@ -54,6 +56,17 @@ impl<P: Protocol> Shared<P> for Arc<Hub<P>> {
             _ => dispatcher.alarm = before,
         }
         result
+    }
+
+    /// The handler runs outside the lock.
+    fn poll_turns(&self, me: NodeIndex, node: &mut Node<P>, task: &mut Context<'_>) -> Poll<()> {
+        while let Some(Turn { event, mut cx, span }) =
+            ready!(self.with(|it| it.poll_inbox(me, node, task)))
+        {
+            let handled = panic::catch(|| node.handle(event, &mut cx, span));
+            self.with(|it| it.end_turn(me, cx, handled));
+        }
+        Poll::Ready(())
     }
 }
 
@@ -111,9 +124,12 @@ impl<P: Protocol> Live<P> {
         let waker = Waker::from(self.hub.clone());
         let is_going =
             |it: &mut Dispatcher<P>| it.poll_stop(&mut Context::from_waker(&waker)).is_pending();
-        let waited =
-            self.hub.stopped.wait_timeout_while(lock(&self.hub.dispatcher), PATIENCE, is_going);
-        waited.unwrap_or_else(PoisonError::into_inner).0.give_up();
+        let (mut dispatcher, mut busy) = (lock(&self.hub.dispatcher), usize::MAX);
+        while dispatcher.busy < std::mem::replace(&mut busy, dispatcher.busy) {
+            let waited = self.hub.stopped.wait_timeout_while(dispatcher, PATIENCE, is_going);
+            dispatcher = waited.unwrap_or_else(PoisonError::into_inner).0;
+        }
+        dispatcher.give_up();
     }
 }
 

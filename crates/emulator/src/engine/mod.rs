@@ -5,6 +5,7 @@ mod channel;
 mod direct;
 mod dispatcher;
 mod host;
+mod inbox;
 mod live;
 mod task;
 
@@ -79,6 +80,12 @@ impl<P: Protocol> Driver<P> {
             Self::Live(live) => live.run(slot).await,
         }
     }
+}
+
+/// What a handler had when it panicked or was cut short must not reach the next one.
+fn clear<P: Protocol>(cx: &mut Context<P>) {
+    cx.drain();
+    cx.surroundings().files = None;
 }
 
 impl FromStr for Engine {

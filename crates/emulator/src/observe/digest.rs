@@ -11,15 +11,24 @@ use serde::Serialize;
 
 use super::Entry;
 
-pub(crate) struct Digest(FoldHasher<'static>);
+/// Two hashes of a run so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hashes {
+    /// Of every byte of every value, in order.
+    pub exact: u64,
+    /// Of each value's bytes in any order, so that a `HashSet` in a message does not change it.
+    pub unordered: u64,
+}
+
+pub(crate) struct Digest(FoldHasher<'static>, u64);
 
 impl Digest {
     pub(crate) fn new() -> Self {
-        Self(FixedState::default().build_hasher())
+        Self(FixedState::default().build_hasher(), 0)
     }
 
-    pub(crate) fn value(&self) -> u64 {
-        self.0.finish()
+    pub(crate) fn value(&self) -> Hashes {
+        Hashes { exact: self.0.finish(), unordered: self.1 }
     }
 
     /// All else follows from what handlers do, and from when they do it.
@@ -38,6 +47,7 @@ impl Digest {
 
     fn add(&mut self, time: Micros, value: &impl Serialize) {
         self.0.write_u64(time);
+        self.1 = self.1.rotate_left(7) ^ time;
         // The compact encoding is quicker, but cannot write a map of unknown length.
         if postcard::to_io(value, &mut *self).is_err() {
             _ = serde_json::to_writer(self, value);
@@ -48,6 +58,7 @@ impl Digest {
 impl io::Write for Digest {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes);
+        bytes.iter().for_each(|&byte| self.1 = self.1.wrapping_add((u64::from(byte) + 1).pow(3)));
         Ok(bytes.len())
     }
 

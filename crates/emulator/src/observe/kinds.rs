@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hustings_protocol::Kind;
 
-const PLACES: usize = 64;
+const PLACES: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct KindCounts {

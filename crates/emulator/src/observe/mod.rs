@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use derive_where::derive_where;
 pub(crate) use digest::Digest;
+pub use digest::Hashes;
 use hustings_kernel::event::{Observer, Record};
 use hustings_kernel::time::Micros;
 use hustings_protocol::Protocol;

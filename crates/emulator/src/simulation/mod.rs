@@ -28,6 +28,7 @@ use hustings_protocol::{Context, Effect, Event, Files, NodeId, Port, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Check;
 pub(crate) use node::Node;
+use tracing::Span;
 
 use crate::error::Result;
 use crate::experiment::{Action, Cue, Observed, Script};
@@ -49,7 +50,7 @@ pub(crate) struct Simulation<P: Protocol> {
     pub(crate) checker: Checker,
     pub(crate) observers: Observers<P>,
     script: Option<Script<P>>,
-    prefetcher: Prefetcher,
+    pub(crate) prefetcher: Prefetcher,
     /// Whether anything has happened, after which a trace would lack its beginning.
     pub(crate) has_begun: bool,
     given_inputs: usize,
@@ -121,21 +122,63 @@ impl<P: Protocol> Simulation<P> {
         Some(due)
     }
 
-    /// A whole turn of a node that no task has.
+    /// A whole turn of a node. If its task has it, that lends it as `own`.
     #[inline(always)]
-    pub(crate) fn turn(&mut self, due: Due<Values<P>>, cx: &mut Context<P>) {
+    pub(crate) fn turn(
+        &mut self,
+        due: Due<Values<P>>,
+        own: Option<&mut Node<P>>,
+        cx: &mut Context<P>,
+    ) {
+        match due {
+            // Nearly every turn is of this sort, and is far quicker for being compiled apart.
+            Due::Packet(packet)
+                if self.kernel.is_clear_for(&packet) && self.observers.recorder.is_none() =>
+            {
+                let node = packet.to.node;
+                let wakeup = self.kernel.deliver(packet, &mut self.observers.of(&self.setup));
+                self.control.acting = Some(node);
+                let event = self.event(node, wakeup);
+                self.handle(node, own, event, None, cx);
+            }
+            other => self.any_turn(other, own, cx),
+        }
+    }
+
+    #[inline(never)]
+    fn any_turn(&mut self, due: Due<Values<P>>, own: Option<&mut Node<P>>, cx: &mut Context<P>) {
+        let node = due.node();
+        if let Some(event) = self.admit(due) {
+            self.handle(node, own, event, self.observers.span(node, &self.setup), cx);
+        }
+    }
+
+    /// The event that something due comes to, if faults let it happen.
+    #[inline(always)]
+    pub(crate) fn admit(&mut self, due: Due<Values<P>>) -> Option<Event<P>> {
         let node = due.node();
         self.control.acting = Some(node);
-        let wakeup = self.kernel.admit(due, &mut self.observers.of(&self.setup));
-        let Some(event) = wakeup.map(|wakeup| self.event(node, wakeup)) else { return };
-        self.set_clocks(node, cx);
-        let span = self.observers.span(node, &self.setup);
-        self.nodes[node.index()].as_mut().expect("no task has the node").handle(event, cx, span);
-        self.apply(node, cx);
+        let wakeup = self.kernel.admit(due, &mut self.observers.of(&self.setup))?;
+        Some(self.event(node, wakeup))
     }
 
     #[inline(always)]
-    pub(crate) fn event(&mut self, node: NodeIndex, wakeup: Wakeup<Values<P>>) -> Event<P> {
+    fn handle(
+        &mut self,
+        index: NodeIndex,
+        own: Option<&mut Node<P>>,
+        event: Event<P>,
+        span: Option<Span>,
+        cx: &mut Context<P>,
+    ) {
+        self.set_clocks(index, cx);
+        let node = own.or_else(|| self.nodes[index.index()].as_mut());
+        node.expect("no task has the node").handle(event, cx, span);
+        self.apply(index, cx);
+    }
+
+    #[inline(always)]
+    fn event(&mut self, node: NodeIndex, wakeup: Wakeup<Values<P>>) -> Event<P> {
         match wakeup {
             Wakeup::Packet(end, message) => match end.far_sender() {
                 None => Event::Message(Port(end.port), message),
@@ -276,7 +319,7 @@ impl<P: Protocol> Simulation<P> {
 
     /// Hands a newly built node to the host, if there is one.
     pub(crate) fn connect(&mut self, index: NodeIndex, node: &mut Node<P>) -> Result<()> {
-        let _in_span = self.observers.span(index, &self.setup).map(tracing::Span::entered);
+        let _in_span = self.observers.span(index, &self.setup).map(Span::entered);
         self.observers.host.as_mut().map_or(Ok(()), |host| host.start(index, &mut node.state))
     }
 

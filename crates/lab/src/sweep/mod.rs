@@ -91,7 +91,7 @@ impl<'a> Sweep<'a> {
     /// A sweep of `runs` seeds, from the scenario's own.
     pub fn new<P: Protocol>(experiment: &'a Experiment<P>, scenario: &Scenario, runs: u64) -> Self {
         Self {
-            experiment: experiment,
+            experiment,
             scenario: scenario.clone(),
             runs,
             shard: (1, 1),

@@ -38,8 +38,10 @@ pub(super) fn recheck(
     if one == other {
         return Ok(None);
     }
-    // A hash also differs where only a set was written in another order. The traces tell.
+    // A hash also differs where only a set was written in another order. The traces tell,
+    // unless a message cannot be written to one.
+    let may_be_same = one.0.map(|it| it.unordered) == other.0.map(|it| it.unordered);
     let replay = Replay { begin: &|| runner.plan.run(seed, Engine::Direct), interrupt };
-    let repeat = replay.compare(one.1, &|_| true)?;
-    Ok(matches!(repeat, Repeat::Differs { .. }).then_some(repeat))
+    let repeat = replay.compare(one.1, &|_| may_be_same)?;
+    Ok(matches!(repeat, Repeat::Differs { .. } | Repeat::Gone).then_some(repeat))
 }

@@ -60,6 +60,10 @@ pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };
 pub use hustings_protocol::{
+    AsyncContext, AsyncDisk, AsyncNode, AsyncTimer, Channel, Data, Either, Foreign, Role2, Role3,
+    Role4, Task, join_all, quorum, select,
+};
+pub use hustings_protocol::{
     Context, Disk, Effect, EffectOf, Event, Files, Kind, Never, NodeId, NodeRng, Port, Protocol,
     Write,
 };

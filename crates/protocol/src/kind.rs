@@ -114,7 +114,7 @@ impl Fields {
 }
 
 /// `Body`, of `alloc::boxed::Box<app::Body<u8>>`.
-fn bare_name(type_name: Name) -> Name {
+pub(crate) fn bare_name(type_name: Name) -> Name {
     let is_wrapper = |path: &&str| path.starts_with("alloc::") || path.starts_with("core::");
     let path = type_name.split('<').find(|path| !is_wrapper(path)).unwrap_or(type_name);
     path.trim_end_matches('>').rsplit("::").next().unwrap_or(path)
@@ -122,7 +122,7 @@ fn bare_name(type_name: Name) -> Name {
 
 /// Serde lends a tag only for the length of a call, so each distinct one is copied once and kept.
 /// The copies form a search tree that only grows, which threads read without a lock.
-fn intern(tag: &str) -> Name {
+pub(crate) fn intern(tag: &str) -> Name {
     struct Node(String, [OnceLock<Box<Node>>; 2]);
     static ROOT: OnceLock<Box<Node>> = OnceLock::new();
     let mut place = &ROOT;

@@ -29,10 +29,13 @@
 //! assert_eq!(cx.effects(), [Effect::Send(Port(1), 42)]);
 //! ```
 
+mod async_node;
 mod context;
 mod disk;
+mod foreign;
 mod kind;
 mod names;
+mod roles;
 mod surroundings;
 
 use std::fmt::Debug;
@@ -42,10 +45,16 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use async_node::{
+    AsyncContext, AsyncDisk, AsyncNode, AsyncTimer, Channel, Data, Either, Task, join_all, quorum,
+    select,
+};
 pub use context::{Context, NodeRng};
 pub use disk::{Disk, Files, Write};
+pub use foreign::Foreign;
 pub use kind::{Kind, Shape};
 pub use names::{Never, NodeId, Port};
+pub use roles::{Role2, Role3, Role4};
 pub use surroundings::{Directory, Surroundings};
 
 /// The state of one node, and its handler.

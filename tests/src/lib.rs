@@ -114,6 +114,8 @@ pub fn seeded(cases: u32) -> Config {
 /// The Rust in these pages runs as documentation tests.
 #[cfg(doctest)]
 mod pages {
+    #[doc = include_str!("../../docs/async.md")]
+    mod async_nodes {}
     #[doc = include_str!("../../docs/explore.md")]
     mod explore {}
     #[doc = include_str!("../../docs/faults.md")]
@@ -122,6 +124,8 @@ mod pages {
     mod histories {}
     #[doc = include_str!("../../docs/live.md")]
     mod live {}
+    #[doc = include_str!("../../docs/other-crates.md")]
+    mod other_crates {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
     #[doc = include_str!("../../docs/traces.md")]

@@ -44,7 +44,7 @@ impl<M: Data, I: Data + DeserializeOwned, O: Data> AsyncContext<M, I, O> {
             messages: Channel::new(&scheduler),
             inputs: Channel::new(&scheduler),
             scheduler,
-            requests: Requests::default(),
+            requests: Requests::new(),
             sleepers: Mutex::default(),
             exposed: Mutex::default(),
         }))

@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::de::DeserializeOwned;
 
@@ -16,33 +18,34 @@ use crate::names::NodeId;
 /// Takes a message if it is the reply, and says whether it was.
 type Take<M> = Box<dyn FnMut(&M) -> bool + Send>;
 
-/// How many requests were made, and those without a reply, by whom they went to and their number.
-pub(super) struct Requests<M>(Mutex<(u64, BTreeMap<(NodeId, u64), Take<M>>)>);
+/// The node that a request went to, and the request's number.
+type Key = (NodeId, u64);
 
-impl<M> Default for Requests<M> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
+pub(super) struct Requests<M> {
+    count: AtomicU64,
+    unanswered: Mutex<BTreeMap<Key, Take<M>>>,
 }
 
 impl<M> Requests<M> {
-    fn add(&self, to: NodeId, take: Take<M>) -> (NodeId, u64) {
-        let (count, open) = &mut *lock(&self.0);
-        *count += 1;
-        open.insert((to, *count), take);
-        (to, *count)
+    pub(super) fn new() -> Self {
+        Self { count: AtomicU64::new(0), unanswered: Mutex::default() }
     }
 
-    fn remove(&self, key: (NodeId, u64)) -> Option<Take<M>> {
-        lock(&self.0).1.remove(&key)
+    fn add(&self, to: NodeId, take: Take<M>) -> Key {
+        let key = (to, self.count.fetch_add(1, Relaxed));
+        lock(&self.unanswered).insert(key, take);
+        key
+    }
+
+    fn remove(&self, key: Key) -> Option<Take<M>> {
+        lock(&self.unanswered).remove(&key)
     }
 
     /// Offers a message to the requests that went to its sender, oldest first, until one takes it.
     pub(super) fn answer(&self, from: NodeId, message: &M) -> bool {
-        let mut open = lock(&self.0);
-        let mut to_sender = open.1.range_mut((from, 0)..=(from, u64::MAX));
-        let answered = to_sender.find_map(|(&key, take)| take(message).then_some(key));
-        drop(open);
+        let answered = lock(&self.unanswered)
+            .range_mut((from, 0)..=(from, u64::MAX))
+            .find_map(|(&key, take)| take(message).then_some(key));
         answered.and_then(|key| self.remove(key)).is_some()
     }
 }

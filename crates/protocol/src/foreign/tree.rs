@@ -62,7 +62,8 @@ impl<'a> Tree<'a> {
         match self {
             Self::Word("None") => to.serialize_none(),
             Self::Word(word) => match serde_json::from_str::<serde_json::Value>(word) {
-                Ok(value) if value.to_string() == *word => value.serialize(to),
+                // A number that JSON would round stays text.
+                Ok(value) if value.to_string().as_str() == *word => value.serialize(to),
                 _ => to.serialize_str(word),
             },
             Self::Text(text) => match serde_json::from_str::<String>(&format!("\"{text}\"")) {

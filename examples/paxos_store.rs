@@ -100,10 +100,14 @@ fn experiment() -> Experiment<Server> {
         .topology(ABILENE)
         .until(Duration::from_secs(8))
         .model(move |_| Model::new().survives(faults.clone()).time_scale(Duration::from_secs(3)))
+        // The cities take turns to put, right to the end: OmniPaxos notices that it has missed a
+        // message when the next one comes.
         .script((), |_, cue, stage| {
-            for node in stage.network.nodes().filter(|_| matches!(cue, Cue::Begin)) {
-                let put = Put { key: stage.network.name(node).into_owned(), value: node.0 };
-                stage.after(TICK * node.0, Action::Input(node, put));
+            if let Cue::Begin = cue {
+                for (turn, node) in (0..30).zip(stage.network.nodes().cycle()) {
+                    let put = Put { key: format!("key{turn}"), value: node.0 };
+                    stage.after(TICK * turn, Action::Input(node, put));
+                }
             }
         })
         .always("one put a slot", BTreeMap::new(), |log, seen| {
@@ -113,12 +117,14 @@ fn experiment() -> Experiment<Server> {
                 first => Err(format!("{} has {put:?} in slot {slot}, not {first:?}", seen.name())),
             }
         })
-        .finally("every store has every key", |outcome| {
-            let network = outcome.network();
-            match outcome.nodes().find(|(_, it)| it.store.len() < network.node_count()) {
-                Some((node, it)) => Err(format!("{} has {:?}", network.name(node), it.store)),
-                None => Ok(()),
+        .finally("every store has the first 20 puts", |outcome| {
+            for (node, server) in outcome.nodes() {
+                let mut keys = (0..20).map(|turn| format!("key{turn}"));
+                if let Some(key) = keys.find(|key| !server.store.contains_key(key)) {
+                    return Err(format!("{} lacks {key}", outcome.network().name(node)));
+                }
             }
+            Ok(())
         })
 }
 
@@ -132,4 +138,11 @@ fn the_stores_agree_across_the_continent_while_links_fail() -> hustings::Result<
     let report = experiment().run(&scenario.clone().fault("partition Seattle at 1s for 2s")?)?;
     assert!(report.messages.by_kind.contains_key("SequencePaxos.AcceptSync"));
     hustings::sweep(&experiment(), &scenario.chaos(), 6).map(drop)
+}
+
+#[test]
+fn servers_that_forget_their_logs_are_caught() -> hustings::Result<()> {
+    let amnesia = hustings::Scenario::default().fault("crash all at 3s for 1ms")?;
+    assert!(experiment().run(&amnesia).unwrap_err().to_string().contains("in slot 0"));
+    Ok(())
 }

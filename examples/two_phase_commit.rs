@@ -132,8 +132,11 @@ fn it_is_atomic_under_chaos() -> hustings::Result<()> {
 }
 
 #[test]
-fn a_vote_before_the_sync_is_found_and_shrunk_to_one_crash() {
+fn a_vote_before_the_sync_is_found_and_shrunk_to_one_crash() -> hustings::Result<()> {
     let hasty = hustings::Scenario::default().set("hasty", true).chaos();
-    let failure = hustings::sweep(&experiment(), &hasty, 500).unwrap_err().to_string();
-    assert!(failure.contains("which has committed"), "{failure}");
+    let report = hustings::Sweep::new(&experiment(), &hasty, 500).report()?;
+    let failure = &report.failures[0];
+    assert_eq!(failure.check, "all decide alike");
+    assert!(matches!(&failure.smallest.faults[..], [only] if only.fault.starts_with("crash")));
+    Ok(())
 }

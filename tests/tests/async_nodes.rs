@@ -122,6 +122,20 @@ fn select_prefers_its_first_future_and_loses_nothing_of_the_second() -> Result<(
 }
 
 #[test]
+fn tokios_biased_select_needs_no_trust() -> Result<()> {
+    let cluster = run(|cx| async move {
+        cx.output(tokio::select! {
+            biased;
+            input = cx.input() => input,
+            () = cx.sleep(ms(50)) => 0,
+            pong = ping(&cx, cx.neighbours()[0], 5) => pong,
+        });
+    })?;
+    assert_eq!((cluster.outputs_of(0), cluster.now()), (vec![5], ms(7)));
+    Ok(())
+}
+
+#[test]
 fn a_node_that_is_no_starter_begins_at_its_first_message() -> Result<()> {
     let main = |cx: Cx| async move {
         cx.output(1);

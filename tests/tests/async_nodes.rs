@@ -54,7 +54,7 @@ fn run<F: Future<Output = ()> + Send + 'static>(main: fn(Cx) -> F) -> Result<Blo
 }
 
 fn failure<F: Future<Output = ()> + Send + 'static>(main: fn(Cx) -> F) -> String {
-    run(main).err().expect("the run fails").to_string()
+    run(main).expect_err("the run fails").to_string()
 }
 
 #[test]

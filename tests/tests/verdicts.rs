@@ -1,6 +1,6 @@
 //! A pass means that something was tested, and that it held.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
@@ -246,6 +246,60 @@ fn a_panic_in_a_check_is_not_blamed_on_a_node() -> Result<()> {
         panic.node.is_none() && panic.why.as_ref().unwrap().starts_with("a check"),
         "{panic:?}"
     );
+    assert_eq!(report.checks[1].holds, None);
+    Ok(())
+}
+
+#[test]
+fn a_panic_in_one_check_does_not_hide_the_failure_of_another() -> Result<()> {
+    let experiment = echo().finally("first", |_| Err("no".into())).finally("next", |_| panic!());
+    let report = report_of(experiment.run(&Scenario::on("path:2")?).unwrap_err());
+    assert_eq!(Vec::from_iter(report.failed_checks().map(|it| &*it.name)), ["first", "no panic"]);
+    Ok(())
+}
+
+#[test]
+fn an_excused_failure_is_not_judged_and_no_pass() -> Result<()> {
+    let experiment = echo().finally("hard", |_| Err("no".into()));
+    let experiment = experiment.excused_if("hard", |end| end.had_hits().then(|| "a fault".into()));
+    let scenario = Scenario::on("path:2")?.input("1: 1")?;
+    assert!(experiment.run(&scenario.clone().fault("crash 0")?).is_err());
+    let report = experiment.run(&scenario.fault("crash 1")?)?;
+    assert!(report.checks[1].holds.is_none() && report.untested.concat().contains("hard"));
+    Ok(())
+}
+
+#[test]
+fn an_input_from_a_test_that_no_node_handled_is_untested() -> Result<()> {
+    let mut cluster = echo().cluster(&Scenario::on("path:2")?.fault("crash 1")?)?.blocking();
+    cluster.input(1, 7)?;
+    cluster.run()?;
+    let untested = cluster.finish()?.untested.concat();
+    assert!(untested.contains("1 at 0ms"), "{untested}");
+    Ok(())
+}
+
+#[test]
+fn a_fault_that_never_began_loosens_no_bound() -> Result<()> {
+    let bounds = |scenario: Scenario| {
+        let mut run = Run::new(&Plan::new(&catalog::flood(), &scenario)?, 0, Engine::Direct)?;
+        run.complete().map(|_| run.bounds())
+    };
+    let ring = Scenario::on("ring:5")?;
+    assert_eq!(bounds(ring.clone().fault("cut 0 -- 1 on Nope")?)?, bounds(ring.clone())?);
+    assert_eq!(bounds(ring.fault("cut 0 -- 1")?)?, None);
+    Ok(())
+}
+
+#[test]
+fn the_shrinker_keeps_an_input() -> Result<()> {
+    let all_speak = echo().finally("all speak", |end| {
+        let is_silent = end.nodes().any(|(node, _)| end.last_output(node).is_none());
+        if is_silent { Err("one is silent".into()) } else { Ok(()) }
+    });
+    let scenario = Scenario::on("ring:6")?.input("0: 7")?.input("0: 8")?;
+    let report = Sweep::new(&all_speak, &scenario, 1).report()?;
+    assert_eq!(report.failures[0].smallest.scenario.inputs.len(), 1);
     Ok(())
 }
 
@@ -296,6 +350,38 @@ fn a_sweep_that_passes_checks_determinism() -> Result<()> {
         }
     });
     hustings::sweep(&sets, &Scenario::on("path:2")?, 700).map(drop)
+}
+
+/// Sends a number from outside the run, in a map that JSON cannot hold, and wakes itself for ever.
+struct Odd;
+
+impl Protocol for Odd {
+    type Message = BTreeMap<(u8, u8), u64>;
+    type Input = Never;
+    type Output = Never;
+    type Timer = ();
+
+    fn handle(&mut self, event: Event<Self>, cx: &mut Context<Self>) {
+        if let Event::Start = event {
+            cx.broadcast([((0, 0), RandomState::new().hash_one(0))].into());
+        }
+        cx.set_timer(MS, ());
+    }
+}
+
+#[test]
+fn determinism_is_checked_where_no_trace_can_be_written() -> Result<()> {
+    let scenario = Scenario::on("path:2")?.until(20 * MS);
+    assert!(Sweep::new(&Experiment::new("odd", |_| Odd), &scenario, 3).report()?.is_failure());
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_node_that_only_wakes_itself_lets_a_timeout_fire() -> Result<()> {
+    let alone = Scenario::on("ring:1")?.max_events(u64::MAX);
+    let mut cluster = Experiment::new("odd", |_| Odd).cluster(&alone)?;
+    assert!(tokio::time::timeout(10 * MS, cluster.run()).await.is_err());
+    Ok(())
 }
 
 #[test]

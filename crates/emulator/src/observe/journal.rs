@@ -58,6 +58,8 @@ impl<P: Protocol> Journal<P> {
     pub(crate) fn add_output(&mut self, node: NodeIndex, time: Duration, value: P::Output) {
         if self.outputs.len() == self.limit() {
             self.keep_last_outputs();
+        } else if self.outputs.is_empty() {
+            self.outputs.reserve(self.last.len());
         }
         self.last[node.index()] = self.outputs.len() as u32;
         self.outputs.push(Stamped { node, time, value });

@@ -1,248 +1,593 @@
-//! The wire against a slow, obvious model of it, over random mixes of faults.
+//! The wire and the machines against a slow, obvious model of them, over random mixes of faults.
 //!
-//! The model walks through every millisecond and looks at every message and every fault each time.
+//! The model walks through every microsecond and looks at every message and every fault each time.
+//! Its network is a ring of five, where no two paths are equally long.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use hustings::{Begins, Cluster, Context, Event, Fault, Links, Port, Protocol, Scenario, What};
+use hustings::{
+    Begins, Cluster, Context, Engine, Event, Fault, Links, NodeId, Nodes, Protocol, Result,
+    Scenario, What, json,
+};
 use proptest::prelude::*;
+use serde::{Deserialize, Serialize};
 
-const END: u64 = 200;
+const NODES: usize = 5;
+const END: u64 = 150;
+const MILLION: u64 = 1_000_000;
+const WALL_CLOCK_AT_START: i64 = 1_893_456_000_000_000;
 
-/// Sends what it is told to, and outputs what it receives.
-struct Probe;
+/// Does what it is told to, and outputs every event with what its clocks read.
+struct Probe(Vec<NodeId>);
 
-#[derive(Clone, Debug, serde::Serialize)]
-struct Note(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Note {
+    n: usize,
+    bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Order {
+    /// By the port that leads to this neighbour.
+    Send(usize, Note),
+    SendTo(usize, Note),
+    SetTimer(u8, u64),
+    CancelTimer(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+enum Heard {
+    Order,
+    Note { from: usize, n: usize },
+    Timer(u8),
+}
 
 impl Protocol for Probe {
     type Message = Note;
-    type Input = (Port, usize);
-    type Output = (Port, usize);
-    type Timer = hustings::Never;
+    type Input = Order;
+    type Output = (Heard, u64, i64);
+    type Timer = u8;
 
     fn handle(&mut self, event: Event<Self>, cx: &mut Context<Self>) {
+        let heard = match event {
+            Event::Start => return,
+            Event::Input(_) => Heard::Order,
+            Event::Timer(timer) => Heard::Timer(timer),
+            Event::Message(_, Note { n, .. }) => {
+                Heard::Note { from: self.0.iter().position(|&id| id == cx.sender()).unwrap(), n }
+            }
+        };
+        let wall = us(cx.wall_clock().duration_since(SystemTime::UNIX_EPOCH).unwrap());
+        cx.output((heard, us(cx.now()), wall as i64 - WALL_CLOCK_AT_START));
         match event {
-            Event::Start => {}
-            Event::Input((port, n)) => cx.send(port, Note(n)),
-            Event::Message(port, Note(n)) => cx.output((port, n)),
+            Event::Input(Order::Send(to, note)) => {
+                cx.send(cx.ports().find(|&port| cx.peer(port) == self.0[to]).unwrap(), note);
+            }
+            Event::Input(Order::SendTo(to, note)) => cx.send_to(self.0[to], note),
+            Event::Input(Order::SetTimer(it, after)) => {
+                cx.set_timer(Duration::from_micros(after), it);
+            }
+            Event::Input(Order::CancelTimer(it)) => cx.cancel_timer(it),
+            _ => {}
         }
     }
-}
 
-/// A direction of a link of the square, whose ports are in dimension order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Hop {
-    from: u32,
-    port: u32,
-}
-
-impl Hop {
-    fn to(self) -> u32 {
-        self.from ^ 1 << self.port
+    fn size(note: &Note) -> Option<usize> {
+        Some(note.bytes as usize)
     }
 }
 
-/// For each hop, what arrived and when; then how many were dropped, and how many are left.
-type Seen = (BTreeMap<Hop, Vec<(usize, u64)>>, u64, u64);
-
-#[derive(Default)]
-struct Model {
+#[derive(Clone, Debug)]
+struct Case {
     faults: Vec<Fault>,
-    /// For each fault, when it began and how many messages it has counted.
+    /// How many of the faults are in the scenario. The rest are injected.
+    foreseen: usize,
+    /// When, and to which node.
+    orders: Vec<(u64, usize, Order)>,
+    latency: u64,
+    megabits: Option<u64>,
+    queue: Option<u64>,
+    reroute: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Seen {
+    /// For each node, the true time of each event and the node's output.
+    events: [Vec<(u64, (Heard, u64, i64))>; NODES],
+    dropped: u64,
+    /// The messages that are held or in flight at the end.
+    left: u64,
+}
+
+/// A direction of a link: from, and to.
+type Hop = (usize, usize);
+
+#[derive(Clone, Debug)]
+enum Thing {
+    Order(Order),
+    /// With its sender, and the links that it has yet to cross.
+    Note(usize, Note, Vec<Hop>),
+    /// With what its node's clock reads when it runs out.
+    Timer(u8, u64),
+}
+
+/// Something on its way to a node.
+#[derive(Clone, Debug)]
+struct Item {
+    node: usize,
+    on: Option<Hop>,
+    due: u64,
+    thing: Thing,
+}
+
+struct Model<'a> {
+    case: &'a Case,
+    now: u64,
+    /// For each fault, when it first began and how many messages it has counted.
     began: Vec<(Option<u64>, u64)>,
-    /// Hop, number and the time it is due, in order of sending.
-    pending: Vec<(Hop, usize, u64)>,
+    is_on: Vec<bool>,
+    /// When each fault began or ended.
+    changes: Vec<(u64, usize, bool)>,
+    /// In the order in which they were scheduled.
+    pending: Vec<Item>,
+    /// What has reached a node and is not yet handled.
+    inbox: Vec<Item>,
+    /// When each message begins and ends to leave, in nanoseconds, and its size.
+    leaving: Vec<(Hop, u64, u64, u64)>,
+    /// In millionths of a microsecond.
+    clocks: [u64; NODES],
     seen: Seen,
+    /// Nothing says which comes first when several links or nodes are let go at one instant.
+    has_tie: bool,
+    /// Whether such a tie may have decided more than the order of outputs.
+    has_weighty_tie: bool,
 }
 
-fn ms(duration: Duration) -> u64 {
-    duration.as_millis() as u64
+fn us(duration: Duration) -> u64 {
+    duration.as_micros() as u64
 }
 
-fn covers(what: &What, hop: Hop) -> bool {
-    let (from, to) = (hop.from.to_string(), hop.to().to_string());
+fn covers_hop(what: &What, hop: Hop) -> bool {
+    let (from, to) = (hop.0.to_string(), hop.1.to_string());
     match (what, what.links()) {
-        (What::Crash(node), _) => *node == from.as_str().into(),
-        (What::Partition(side), _) => side[0].contains(&from) != side[0].contains(&to),
+        (What::Partition(sides), _) => {
+            let side = |node| sides.iter().position(|side| side.contains(node));
+            side(&from) != side(&to)
+        }
         (_, Some(Links::Between(a, b))) => [a, b] == [&from, &to] || [b, a] == [&from, &to],
         (_, Some(Links::OneWay(a, b))) => [a, b] == [&from, &to],
-        _ => true,
+        (_, links) => links.is_some(),
     }
 }
 
-impl Model {
-    fn in_force(&self, now: u64, hop: Hop) -> Vec<What> {
-        let is_on =
-            |fault: &Fault, began: u64| fault.lasts.is_none_or(|lasts| now < began + ms(lasts));
-        let faults = self.faults.iter().zip(&self.began);
-        let active =
-            faults.filter(|(fault, (began, _))| began.is_some_and(|began| is_on(fault, began)));
-        active.map(|(fault, _)| fault.what.clone()).filter(|what| covers(what, hop)).collect()
+fn covers_node(what: &What, node: usize) -> bool {
+    what.nodes().is_some_and(|it| *it == Nodes::All || *it == Nodes::One(node.to_string()))
+}
+
+impl<'a> Model<'a> {
+    fn in_force(&self) -> impl Iterator<Item = &'a What> {
+        self.case.faults.iter().zip(&self.is_on).filter(|(_, on)| **on).map(|(it, _)| &it.what)
     }
 
-    fn is_crashed(&self, now: u64, node: u32) -> bool {
-        self.in_force(now, Hop { from: node, port: 0 })
-            .iter()
-            .any(|what| matches!(what, What::Crash(_)))
+    fn on_hop(&self, hop: Hop) -> impl Iterator<Item = &'a What> {
+        self.in_force().filter(move |what| covers_hop(what, hop))
     }
 
-    fn drop_what_is_cut(&mut self, now: u64) {
-        let is_cut = |hop| self.in_force(now, hop).iter().any(|what| what.verb().severs());
-        let kept: Vec<_> = self.pending.iter().copied().filter(|&(hop, ..)| !is_cut(hop)).collect();
-        self.seen.1 += (self.pending.len() - kept.len()) as u64;
-        self.pending = kept;
+    fn on_node(&self, node: usize) -> impl Iterator<Item = &'a What> {
+        self.in_force().filter(move |what| covers_node(what, node))
     }
 
-    fn deliver(&mut self, now: u64, due_before: u64) {
-        self.pending.sort_by_key(|&(.., due)| due);
-        for (hop, n, due) in std::mem::take(&mut self.pending) {
-            if due >= due_before
-                || self.in_force(now, hop).iter().any(|what| matches!(what, What::Hold(_)))
-            {
-                self.pending.push((hop, n, due));
-            } else if self.is_crashed(now, hop.to()) {
-                self.seen.1 += 1;
-            } else {
-                self.seen.0.entry(hop).or_default().push((n, now));
+    fn is_crashed(&self, node: usize) -> bool {
+        self.on_node(node).any(|what| matches!(what, What::Crash(_)))
+    }
+
+    fn is_paused(&self, node: usize) -> bool {
+        self.on_node(node).any(|what| matches!(what, What::Pause(_))) && !self.is_crashed(node)
+    }
+
+    fn is_due(&self, item: &Item) -> bool {
+        match item.thing {
+            Thing::Timer(_, deadline) => self.clocks[item.node] >= deadline * MILLION,
+            _ => {
+                let is_held = |hop| self.on_hop(hop).any(|what| matches!(what, What::Hold(_)));
+                item.due <= self.now && !item.on.is_some_and(is_held)
             }
         }
     }
 
-    fn send(&mut self, now: u64, hop: Hop, n: usize, latency: u64) {
-        if self.is_crashed(now, hop.from) {
-            return;
-        }
-        for (fault, (began, counted)) in self.faults.iter().zip(&mut self.began) {
-            *counted += u64::from(covers(&fault.what, hop));
-            if matches!(fault.begins, Begins::On { nth, .. } if nth == *counted) {
-                began.get_or_insert(now);
+    /// Begins and ends faults as the time and the triggers say.
+    fn change_faults(&mut self) {
+        for (at, fault) in self.case.faults.iter().enumerate() {
+            let is_on = self.began[at].0.is_some_and(|began| {
+                let age = (self.now - began) % fault.every.map_or(u64::MAX, us).max(1);
+                fault.lasts.is_none_or(|lasts| age < us(lasts))
+            });
+            if std::mem::replace(&mut self.is_on[at], is_on) == is_on {
+                continue;
+            }
+            self.changes.push((self.now, at, is_on));
+            let what = &fault.what;
+            let is_timer =
+                |it: &mut Item| matches!(it.thing, Thing::Timer(..)) && covers_node(what, it.node);
+            match what {
+                What::Cut(_) | What::Partition(_) if is_on => {
+                    let is_cut = |it: &mut Item| it.on.is_some_and(|hop| covers_hop(what, hop));
+                    self.seen.dropped += self.pending.extract_if(.., is_cut).count() as u64;
+                    self.leaving.retain(|&(hop, ..)| !covers_hop(what, hop));
+                }
+                What::Crash(_) if is_on => {
+                    self.pending.retain_mut(|it| !is_timer(it));
+                    let lost = self.inbox.extract_if(.., |it| covers_node(what, it.node));
+                    self.seen.dropped += notes(lost);
+                }
+                What::Drift(..) => {
+                    let scheduled_anew = Vec::from_iter(self.pending.extract_if(.., is_timer));
+                    self.pending.extend(scheduled_anew);
+                }
+                _ => {}
             }
         }
-        self.drop_what_is_cut(now);
-        if self.is_crashed(now, hop.from) {
+    }
+
+    /// Counts a message towards the faults that wait for one, before it is sent or after.
+    fn trigger(&mut self, node: Option<usize>, hop: Option<Hop>, is_sent: bool) {
+        for (fault, (began, counted)) in self.case.faults.iter().zip(&mut self.began) {
+            let ((Begins::On { nth, .. }, false) | (Begins::After { nth, .. }, true)) =
+                (&fault.begins, is_sent)
+            else {
+                continue;
+            };
+            let is_its_own = node.is_some_and(|it| covers_node(&fault.what, it))
+                || hop.is_some_and(|it| covers_hop(&fault.what, it));
+            if is_its_own && fault.before.is_none_or(|before| self.now < us(before)) {
+                *counted += 1;
+                *began = began.or((counted == nth).then_some(self.now));
+            }
+        }
+        self.change_faults();
+    }
+
+    /// The shorter way round the ring, of those that are not known to be cut.
+    fn route(&self, from: usize, to: usize) -> Option<Vec<Hop>> {
+        let is_known = |time| self.case.reroute.is_some_and(|after| time + after <= self.now);
+        let is_cut = |hop| {
+            self.case.faults.iter().enumerate().any(|(at, Fault { what, .. })| {
+                let news = self.changes.iter().rfind(|it| it.1 == at && is_known(it.0));
+                what.verb().severs() && covers_hop(what, hop) && news.is_some_and(|it| it.2)
+            })
+        };
+        let ways = [1, NODES - 1].map(|step| {
+            let hops =
+                (0..).map(|at| ((from + at * step) % NODES, (from + (at + 1) * step) % NODES));
+            Vec::from_iter(hops.take_while(|hop| hop.0 != to))
+        });
+        ways.into_iter().filter(|way| !way.iter().any(|&hop| is_cut(hop))).min_by_key(Vec::len)
+    }
+
+    fn send(&mut self, from: usize, note: Note, route: Option<Vec<Hop>>) {
+        let own_link = route.as_ref().filter(|route| route.len() == 1).map(|route| route[0]);
+        self.trigger(Some(from), own_link, false);
+        if self.is_crashed(from) {
             return;
         }
-        let (mut due, mut count, mut is_fifo) = (now + latency, 1, true);
-        for what in self.in_force(now, hop) {
+        match (own_link, route) {
+            (Some(hop), _) => self.transmit(hop, Thing::Note(from, note, Vec::new())),
+            (_, None) => self.seen.dropped += 1,
+            (_, Some(route)) if route.is_empty() => {
+                let thing = Thing::Note(from, note, route);
+                self.pending.push(Item { node: from, on: None, due: self.now, thing });
+            }
+            (_, Some(route)) => self.forward(from, note, &route),
+        }
+        self.trigger(Some(from), own_link, true);
+    }
+
+    fn forward(&mut self, from: usize, note: Note, route: &[Hop]) {
+        self.trigger(None, Some(route[0]), false);
+        self.transmit(route[0], Thing::Note(from, note, route[1..].to_vec()));
+        self.trigger(None, Some(route[0]), true);
+    }
+
+    fn transmit(&mut self, hop: Hop, thing: Thing) {
+        let Thing::Note(_, Note { bytes, .. }, _) = thing else { unreachable!() };
+        let (mut delay, mut count, mut is_fifo) = (0, 1, true);
+        let mut rates = Vec::from_iter(self.case.megabits);
+        for what in Vec::from_iter(self.on_hop(hop)) {
             match what {
                 What::Cut(_) | What::Partition(_) | What::Lose(100.0, _) => {
-                    return self.seen.1 += 1;
+                    return self.seen.dropped += 1;
                 }
                 What::Duplicate(100.0, _) => count += 1,
-                What::Delay(by, _) => due += ms(&by.most),
+                What::Delay(by, _) if by.percent > 0.0 => delay += us(by.most),
+                What::Throttle(rate, _) => rates.push(rate.0.get() / MILLION),
                 What::Reorder(_) => is_fifo = false,
                 _ => {}
             }
         }
-        let ahead = self.pending.iter().filter(|&&(other, ..)| is_fifo && other == hop);
-        let due = ahead.map(|&(.., due)| due).fold(due, u64::max);
-        self.pending.extend(vec![(hop, n, due); count]);
+        for _ in 0..count {
+            let left = rates.iter().min().map(|&megabits| self.leave(hop, bytes, megabits));
+            let Some(left) = left.unwrap_or(Some(self.now)) else {
+                self.seen.dropped += 1;
+                continue;
+            };
+            let ahead = self.pending.iter().filter(|it| is_fifo && it.on == Some(hop));
+            let due = ahead.map(|it| it.due).fold(left + self.case.latency + delay, u64::max);
+            self.pending.push(Item { node: hop.1, on: Some(hop), due, thing: thing.clone() });
+        }
     }
 
-    fn run(faults: &[Fault], sends: &[(u64, Hop)], latency: u64) -> Seen {
+    /// When a message has left, unless it does not fit in the queue.
+    fn leave(&mut self, hop: Hop, bytes: u64, megabits: u64) -> Option<u64> {
+        let (now, ahead) = (self.now * 1000, self.leaving.iter().filter(|it| it.0 == hop));
+        let begins = ahead.clone().map(|it| it.2).fold(now, u64::max);
+        let waiting: u64 = ahead.filter(|it| it.1 > now).map(|it| it.3).sum();
+        if begins > now && self.case.queue.is_some_and(|room| waiting + bytes > room) {
+            return None;
+        }
+        let ends = begins + bytes * 8000 / megabits;
+        self.leaving.push((hop, begins, ends, bytes));
+        Some(ends.div_ceil(1000))
+    }
+
+    fn handle(&mut self, Item { node, thing, .. }: Item) {
+        let clock = self.clocks[node] / MILLION;
+        let skews = self.on_node(node).map(|it| if let What::Skew(by, _) = it { *by } else { 0 });
+        let wall = clock as i64 + skews.sum::<i64>();
+        let heard = match thing {
+            Thing::Order(_) => Heard::Order,
+            Thing::Note(from, Note { n, .. }, _) => Heard::Note { from, n },
+            Thing::Timer(timer, _) => Heard::Timer(timer),
+        };
+        self.seen.events[node].push((self.now, (heard, clock, wall)));
+        let Thing::Order(order) = thing else { return };
+        if let Order::SetTimer(timer, _) | Order::CancelTimer(timer) = order {
+            for items in [&mut self.pending, &mut self.inbox] {
+                items.retain(|it| {
+                    it.node != node || !matches!(it.thing, Thing::Timer(name, _) if name == timer)
+                });
+            }
+        }
+        match order {
+            Order::Send(to, note) => self.send(node, note, Some(vec![(node, to)])),
+            Order::SendTo(to, note) => self.send(node, note, self.route(node, to)),
+            Order::SetTimer(timer, after) => {
+                let thing = Thing::Timer(timer, clock + after);
+                self.pending.push(Item { node, on: None, due: u64::MAX, thing });
+            }
+            Order::CancelTimer(_) => {}
+        }
+    }
+
+    fn note_ties(&mut self) {
+        let held = self.pending.iter().filter(|it| it.due < self.now && self.is_due(it));
+        let paused = self.inbox.iter().filter(|it| !self.is_paused(it.node));
+        let let_go = Vec::from_iter(held.map(|it| (it.on, it)).chain(paused.map(|it| (None, it))));
+        if let_go.windows(2).any(|it| (it[0].0, it[0].1.node) != (it[1].0, it[1].1.node)) {
+            self.has_tie = true;
+            self.has_weighty_tie |= let_go.iter().any(|(_, it)| match &it.thing {
+                Thing::Order(order) => matches!(order, Order::Send(..) | Order::SendTo(..)),
+                Thing::Note(.., route) => !route.is_empty(),
+                Thing::Timer(..) => false,
+            });
+        }
+    }
+
+    /// Does one thing that is due, if there is any. What has waited comes first.
+    fn step(&mut self) -> Option<()> {
+        if let Some(at) = self.inbox.iter().position(|it| !self.is_paused(it.node)) {
+            let item = self.inbox.remove(at);
+            self.handle(item);
+            return Some(());
+        }
+        let due = self.pending.iter().enumerate().filter(|(_, it)| self.is_due(it));
+        let (at, _) = due.min_by_key(|(_, it)| it.due.min(self.now))?;
+        let item = self.pending.remove(at);
+        match &item.thing {
+            Thing::Note(from, note, route) if !route.is_empty() => {
+                self.forward(*from, *note, route)
+            }
+            _ if self.is_crashed(item.node) => self.seen.dropped += notes([item]),
+            _ => self.inbox.push(item),
+        }
+        Some(())
+    }
+
+    fn run(case: &'a Case) -> Self {
+        let order = |&(due, node, it)| Item { node, on: None, due, thing: Thing::Order(it) };
         let mut model = Self {
-            faults: faults.to_vec(),
-            began: vec![(None, 0); faults.len()],
-            ..Self::default()
+            case,
+            now: 0,
+            began: vec![(None, 0); case.faults.len()],
+            is_on: vec![false; case.faults.len()],
+            changes: Vec::new(),
+            pending: case.orders.iter().map(order).collect(),
+            inbox: Vec::new(),
+            leaving: Vec::new(),
+            clocks: [0; NODES],
+            seen: Seen::default(),
+            has_tie: false,
+            has_weighty_tie: false,
         };
         for now in 0..=END {
-            for (fault, (began, _)) in faults.iter().zip(&mut model.began) {
-                if fault.begins == Begins::At(Duration::from_millis(now)) {
+            model.now = now;
+            for (fault, (began, _)) in case.faults.iter().zip(&mut model.began) {
+                if fault.begins == Begins::At(Duration::from_micros(now)) {
                     *began = Some(now);
                 }
             }
-            model.drop_what_is_cut(now);
-            model.deliver(now, now);
-            for (n, &(_, hop)) in sends.iter().enumerate().filter(|(_, (time, _))| *time == now) {
-                model.send(now, hop, n, latency);
+            model.change_faults();
+            model.note_ties();
+            while model.step().is_some() {}
+            for node in 0..NODES {
+                let rate = model.on_node(node).fold(MILLION as f64, |rate, what| match what {
+                    What::Drift(percent, _) => rate * (1.0 + percent / 100.0),
+                    _ => rate,
+                });
+                model.clocks[node] += rate.round() as u64;
             }
-            model.deliver(now, now + 1);
         }
-        model.seen.2 = model.pending.len() as u64;
-        model.seen
+        model.seen.left = notes(model.pending.drain(..).chain(model.inbox.drain(..)));
+        model
     }
 }
 
-/// Faults that are injected are found by another route than those that the scenario foresees.
-fn emulate(
-    faults: &[Fault],
-    foreseen: usize,
-    sends: &[(u64, Hop)],
-    latency: u64,
-) -> hustings::Result<Seen> {
-    let mut scenario = Scenario::on("hypercube:2")?.latency(format!("{latency}ms"))?;
-    let (foreseen, injected) = faults.split_at(foreseen.min(faults.len()));
-    scenario.faults = foreseen.to_vec();
-    for (n, (time, hop)) in sends.iter().enumerate() {
-        scenario = scenario.input(format!("{} at {time}ms: [{}, {n}]", hop.from, hop.port))?;
-    }
-    let mut cluster = Cluster::new(&scenario, |_| Probe)?.blocking();
-    injected.iter().try_for_each(|fault| cluster.inject(fault.clone()).map(drop))?;
-    cluster.run_for(Duration::from_millis(END))?;
+fn notes(items: impl IntoIterator<Item = Item>) -> u64 {
+    items.into_iter().filter(|it| matches!(it.thing, Thing::Note(..))).count() as u64
+}
 
-    let mut arrivals = BTreeMap::<_, Vec<_>>::new();
-    for output in cluster.outputs() {
-        let (Port(port), n) = output.value;
-        let hop = Hop { from: output.node.parse::<u32>().unwrap() ^ 1 << port, port };
-        arrivals.entry(hop).or_default().push((n, ms(output.time)));
+/// Faults that are injected are found by another route than those that the scenario foresees.
+/// Each is injected at the last moment, when messages are already on its links.
+fn emulate(case: &Case, engine: Engine) -> Result<Seen> {
+    let mut scenario = Scenario::on("ring:5")?.latency(format!("{}us", case.latency))?;
+    let (foreseen, injected) = case.faults.split_at(case.foreseen.min(case.faults.len()));
+    scenario.faults = foreseen.to_vec();
+    scenario.bandwidth = case.megabits.map(|it| format!("{it}Mbit").parse()).transpose()?;
+    (scenario.queue, scenario.reroute) = (case.queue, case.reroute.map(Duration::from_micros));
+    for (time, node, order) in &case.orders {
+        scenario = scenario.input(format!("{node} at {time}us: {}", json!(order)))?;
     }
+    let cluster = Cluster::new(&scenario.start("none")?, |site| {
+        Probe(site.network.nodes().map(|node| site.network.id(node)).collect())
+    });
+    let mut cluster = cluster?.with_engine(engine)?.blocking();
+    let last_moment = |fault: &Fault| match fault.begins {
+        Begins::At(time) => time.checked_sub(Duration::from_micros(1)),
+        _ => None,
+    };
+    let mut injected = injected.to_vec();
+    injected.sort_by_key(last_moment);
+    for fault in injected {
+        if let Some(time) = last_moment(&fault) {
+            cluster.run_for(time - cluster.now())?;
+        }
+        cluster.inject(fault)?;
+    }
+    cluster.run_for(Duration::from_micros(END) - cluster.now())?;
+
     let messages = cluster.messages();
     assert_eq!(
         (cluster.held().len() as u64, cluster.in_flight().len() as u64),
         (messages.held, messages.in_flight)
     );
-    Ok((arrivals, messages.dropped, messages.held + messages.in_flight))
+    let (dropped, left) = (messages.dropped, messages.held + messages.in_flight);
+    let mut seen = Seen { dropped, left, ..Seen::default() };
+    for output in cluster.outputs() {
+        seen.events[output.node.parse::<usize>().unwrap()].push((us(output.time), output.value));
+    }
+    Ok(seen)
 }
 
 fn hop() -> impl Strategy<Value = Hop> {
-    // Mostly one link, so that faults meet each other.
-    prop_oneof![3 => (0..2_u32, 0..1_u32), 1 => (0..4_u32, 0..2_u32)]
-        .prop_map(|(from, port)| Hop { from, port })
+    // Mostly two links in a row, so that faults meet each other.
+    prop_oneof![3 => (0..2_usize, Just(true)), 1 => (0..NODES, any::<bool>())]
+        .prop_map(|(from, is_up)| (from, (from + if is_up { 1 } else { NODES - 1 }) % NODES))
 }
 
-fn fault() -> impl Strategy<Value = Fault> {
-    let timing =
-        (0..40_u64, prop::option::weighted(0.25, 1..6_u64), prop::option::weighted(0.8, 1..25_u64));
-    (0..11, 0..3, hop(), 1..20_u64, timing).prop_map(|(verb, reach, hop, by, (at, nth, lasts))| {
-        let links = match reach {
-            0 => Links::All,
-            1 => Links::between(hop.from, hop.to()),
-            _ => Links::one_way(hop.from, hop.to()),
+fn order() -> impl Strategy<Value = (u64, usize, Order)> {
+    (0..50_u64, hop(), 0..10, 0..NODES, 0..8_u64).prop_map(|(time, hop, kind, far, bytes)| {
+        let (note, timer) = (Note { n: time as usize * 8 + bytes as usize, bytes }, far as u8 % 2);
+        let order = match kind {
+            0..3 => Order::Send(hop.1, note),
+            3..5 => Order::SendTo(2, note),
+            5..7 => Order::SendTo(far, note),
+            7..9 => Order::SetTimer(timer, 3 * bytes),
+            _ => Order::CancelTimer(timer),
         };
-        let percent = if by > 4 { 100.0 } else { 0.0 };
-        let fault = match verb {
-            0 | 1 => Fault::cut(links),
-            2 | 3 => Fault::hold(links),
-            4 => Fault::lose(percent, links),
-            5 => Fault::duplicate(percent, links),
-            6 | 7 => Fault::delay(Duration::from_millis(3 * by), links),
-            8 => Fault::reorder(links),
-            9 => Fault::partition([hop.from, hop.from ^ 2]),
-            _ => Fault::crash(hop.from),
+        (time, hop.0, order)
+    })
+}
+
+fn what() -> impl Strategy<Value = String> {
+    (0..19, 0..4, hop(), 1..20_usize).prop_map(|(verb, reach, (from, to), by)| {
+        let (links, nodes) = match reach {
+            0 => ("all".to_owned(), "all".to_owned()),
+            1 => (format!("{from} -- {to}"), to.to_string()),
+            _ => (format!("{from} -> {to}"), from.to_string()),
         };
-        let fault = Fault { lasts: lasts.map(Duration::from_millis), ..fault };
-        match nth {
-            Some(nth) => fault.on("Note", nth),
-            None => fault.at(Duration::from_millis(at)),
+        let percent = if by > 4 { 100 } else { 0 };
+        match verb {
+            0..3 => format!("cut {links}"),
+            3 | 4 => format!("hold {links}"),
+            5 => format!("lose {percent}% {links}"),
+            6 => format!("duplicate {percent}% {links}"),
+            7 => format!("delay {}us {links}", 3 * by),
+            8 => format!("delay {by}us..{by}us {percent}% {links}"),
+            9 => format!("reorder {links}"),
+            10 => format!("throttle {}Mbit {links}", 2 << (by % 4)),
+            11 if by < 10 => format!("partition {from},{to}"),
+            11 => format!("partition {from} | {to},{}", (2 * to + NODES - from) % NODES),
+            12 => format!("crash {nodes}"),
+            13..16 => format!("pause {nodes}"),
+            16 => format!("skew {:+}us {nodes}", by as i64 - 10),
+            _ => format!("drift {}% {nodes}", [-50, -25, 50, 100][by % 4]),
         }
     })
 }
 
+fn fault() -> impl Strategy<Value = Fault> {
+    let begins = (0..9, 0..40_u64, 1..6_u64).prop_map(|(kind, time, nth)| match kind {
+        0 => format!("on Note#{nth}"),
+        1 => format!("after *#{nth}"),
+        2 => format!("after Note#{nth} before {time}us"),
+        _ => format!("at {time}us"),
+    });
+    let lasts = (0..10, 0..25_u64, 0..12_u64).prop_map(|(kind, lasts, rest)| match kind {
+        0 | 1 => String::new(),
+        2..5 => format!("for {lasts}us every {}us", lasts + rest),
+        _ => format!("for {lasts}us"),
+    });
+    (what(), begins, lasts).prop_map(|(a, b, c)| format!("{a} {b} {c}").parse().unwrap())
+}
+
+prop_compose! {
+    fn case()(
+        faults in prop::collection::vec(fault(), 0..9),
+        foreseen in 0..8_usize,
+        orders in prop::collection::vec(order(), 1..40),
+        latency in 1..9_u64,
+        megabits in prop::option::weighted(0.4, prop::sample::select(vec![2, 8, 16])),
+        queue in prop::option::of(0..12_u64),
+        reroute in prop::option::of(0..6_u64),
+    ) -> Case {
+        Case { faults, foreseen, orders, latency, megabits, queue, reroute }
+    }
+}
+
 proptest! {
-    #![proptest_config(hustings_tests::seeded(1500))]
+    #![proptest_config(hustings_tests::seeded(1000))]
 
     #[test]
-    fn the_wire_agrees_with_the_model(
-        faults in prop::collection::vec(fault(), 0..7),
-        foreseen in 0..10_usize,
-        sends in prop::collection::vec((0..50_u64, hop()), 1..40),
-        latency in 1..9_u64,
-    ) {
-        prop_assert_eq!(
-            emulate(&faults, foreseen, &sends, latency).unwrap(),
-            Model::run(&faults, &sends, latency)
-        );
+    fn the_emulator_agrees_with_the_model(case in case()) {
+        let (mut seen, mut model) = (emulate(&case, Engine::Direct)?, Model::run(&case));
+        prop_assert_eq!(&seen, &emulate(&case, Engine::Actors)?);
+        if model.has_tie {
+            seen.events.iter_mut().chain(&mut model.seen.events).for_each(|it| it.sort());
+        }
+        if !model.has_weighty_tie {
+            prop_assert_eq!(seen, model.seen);
+        }
     }
+}
+
+/// The model draws nothing, so the draws are held to their range and their share here.
+#[test]
+fn a_delay_that_varies_covers_its_range_and_strikes_its_share() -> Result<()> {
+    let note = |n| (0, 0, Order::Send(1, Note { n, bytes: 0 }));
+    let case = Case {
+        faults: vec!["delay 10us..19us 25% all".parse()?, "reorder all".parse()?],
+        foreseen: 2,
+        orders: (0..2000).map(note).collect(),
+        latency: 1,
+        megabits: None,
+        queue: None,
+        reroute: None,
+    };
+    for engine in [Engine::Direct, Engine::Actors] {
+        let arrivals = &emulate(&case, engine)?.events[1];
+        let count = |time| arrivals.iter().filter(|it| it.0 == time).count();
+        assert!((1400..1600).contains(&count(1)), "{} were on time", count(1));
+        assert!((11..=20).all(|time| (25..80).contains(&count(time))));
+        assert_eq!(count(1) + (11..=20).map(count).sum::<usize>(), 2000);
+    }
+    Ok(())
 }

@@ -380,6 +380,7 @@ impl<T: Types> Kernel<T> {
     /// Takes on a fault. If its time has come, it begins at the next
     /// [`change_faults`](Self::change_faults).
     pub fn add_fault(&mut self, fault: Fault) -> FaultId {
+        let fault = fault.seen_from(self.schedule.now());
         if fault.impairment.verb().severs() {
             self.wire.expect_cut(&fault.scope, &self.schedule, &mut self.injector);
         }
@@ -394,7 +395,11 @@ impl<T: Types> Kernel<T> {
         self.schedule.changes().any(|(_, rank, id)| {
             let (fault, has_begun) =
                 (self.injector.fault(id), self.injector.statuses()[id.0].has_begun);
-            let keeps_back = self.blocked() > 0 || fault.impairment == Impairment::Crash;
+            let keeps_back = match fault.impairment {
+                Impairment::Hold => self.wire.queues.held() > 0,
+                Impairment::Pause => self.machines.waiting() > 0,
+                other => other == Impairment::Crash,
+            };
             fault.period.is_none() || !has_begun || (rank == Rank::FaultEnds && keeps_back)
         })
     }

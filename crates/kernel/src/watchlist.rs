@@ -2,13 +2,17 @@
 //!
 //! The schedule is ordered by time and not by link, and to search all of it at each of many cuts
 //! would take quadratic time. So from the moment that a cut is known, its links note the slot of
-//! each packet that they carry.
+//! each packet that they carry. What they carry at that moment still takes a search, so after many
+//! such searches every link begins to take notes.
 
 use foldhash::HashMap;
 
 use crate::calendar::{Calendar, Slot};
 use crate::event::{Due, Types};
 use crate::wiring::Endpoint;
+
+/// This many searches cost about as much as noting each packet in the schedule once.
+const MOST_SEARCHES: u32 = 64;
 
 #[derive(Default)]
 struct Watch {
@@ -18,12 +22,25 @@ struct Watch {
 }
 
 #[derive(Default)]
-pub(crate) struct Watchlist(HashMap<Endpoint, Watch>);
+pub(crate) struct Watchlist {
+    by_link: HashMap<Endpoint, Watch>,
+    searches: u32,
+}
 
 impl Watchlist {
+    /// Whether it must be told of the packets on every link, and not only on those of a cut.
+    pub(crate) fn watches_all(&self) -> bool {
+        self.searches >= MOST_SEARCHES
+    }
+
     /// Watches the links of one more cut, beginning with what they carry now.
     pub(crate) fn watch<T: Types>(&mut self, links: &[Endpoint], calendar: &Calendar<Due<T>>) {
-        links.iter().for_each(|&link| self.0.entry(link).or_default().cuts_to_come += 1);
+        let is_known = self.watches_all() || links.iter().all(|it| self.by_link.contains_key(it));
+        links.iter().for_each(|&link| self.by_link.entry(link).or_default().cuts_to_come += 1);
+        if is_known || calendar.len() == 0 {
+            return;
+        }
+        self.searches += 1;
         for (slot, due) in calendar.iter() {
             due.packet().into_iter().for_each(|packet| self.note(packet.to, slot, calendar));
         }
@@ -35,7 +52,10 @@ impl Watchlist {
         slot: Slot,
         calendar: &Calendar<Due<T>>,
     ) {
-        let Some(Watch { slots, .. }) = self.0.get_mut(&link) else { return };
+        if self.watches_all() {
+            self.by_link.entry(link).or_default();
+        }
+        let Some(Watch { slots, .. }) = self.by_link.get_mut(&link) else { return };
         if slots.len() == slots.capacity() {
             slots.retain(|&slot| is_on(link, slot, calendar));
             slots.sort_unstable();
@@ -55,11 +75,11 @@ impl Watchlist {
     ) -> Vec<Slot> {
         let mut found = Vec::new();
         for &link in links {
-            let watch = self.0.get_mut(&link).expect("a cut is watched until it begins");
+            let watch = self.by_link.get_mut(&link).expect("a cut is watched until it begins");
             found.extend(watch.slots.drain(..).filter(|&slot| is_on(link, slot, calendar)));
             watch.cuts_to_come -= u32::from(!recurs);
             if watch.cuts_to_come == 0 {
-                self.0.remove(&link);
+                self.by_link.remove(&link);
             }
         }
         found

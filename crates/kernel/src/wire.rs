@@ -254,6 +254,7 @@ impl<T: Types> Wire<T> {
             // Packets are noted only on links that the index has heard of.
             injector.by_link.edit(scope, &self.wiring, |_| {});
             self.watchlist.watch(&self.endpoints(scope), &schedule.calendar);
+            injector.by_link.concerns_all |= self.watchlist.watches_all();
         }
     }
 

@@ -183,7 +183,7 @@ fn refuse_clocks(scenario: &Scenario) -> Result<()> {
     } else if let Some(fault) = scenario.faults.iter().find(|fault| !fault.is_constant()) {
         format!(
             "`{fault}`: it has no clock, so each fault must hold from the start and for good. \
-             Leave out `at`, `on` and `for`, or use a sweep"
+             Leave out `at`, `on`, `after` and `for`, or use a sweep"
         )
     } else {
         return Ok(());

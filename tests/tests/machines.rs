@@ -5,8 +5,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use hustings::catalog::heartbeat;
 use hustings::{
-    Allowance, Cluster, Context, End, Engine, Event, Experiment, Files, Model, NodeId,
-    NodeIndex, Protocol, Report, Result, Scenario, Sweep, Verb, explore,
+    Allowance, Cluster, Context, End, Engine, Event, Experiment, Files, Model, NodeId, NodeIndex,
+    Protocol, Report, Result, Scenario, Sweep, Verb, explore,
 };
 use hustings_tests::Scratch;
 use serde_json::Value;
@@ -109,6 +109,11 @@ fn a_node_lists_its_peers_and_answers_whoever_asks() -> Result<()> {
     assert_eq!(outputs(ask_all, &site_stays_up)?, [(0, 1), (6, 1)]);
     assert_eq!(outputs(ask_all, &scenario("path:4", &["cut all"])?)?, [(0, 1)]);
 
+    for (cut, answers) in [("cut 0 -> 1", 1), ("cut 2 -> 3", 3), ("cut 3 -> 2", 3)] {
+        let known = scenario("path:4", &[cut])?.reroute(Duration::ZERO);
+        assert_eq!(outputs(ask_all, &known)?.len(), answers, "{cut}");
+    }
+
     let stranger = puppets(|_, _, cx| cx.send_to(NodeId(99), 0)).run(&scenario("path:2", &[])?);
     assert!(stranger.unwrap_err().to_string().contains("id 99, which no node has"));
     Ok(())
@@ -198,11 +203,11 @@ fn checks_see_the_time_the_inputs_the_outputs_and_the_disk() -> Result<()> {
             let list = list.iter().map(|it| (it.node.0, it.time, it.value));
             assert_eq!(Vec::from_iter(list), [(0, ms(2), 2), (0, ms(5), 5)]);
         }
-        assert_eq!((end.now(), end.disk(NodeIndex(0)).load("last")), (ms(9), Some(2)));
+        assert_eq!((end.now(), end.disk(NodeIndex(0)).load("last")), (ms(5), Some(2)));
         assert_eq!(end.disk(NodeIndex(1)), Files::EMPTY);
         Ok(())
     });
-    let scenario = scenario("path:2", &["drift +50% 0", "crash 1"])?.until(ms(9));
+    let scenario = scenario("path:2", &["drift +50% 0", "crash 1"])?;
     checked.run(&scenario.input("0 at 2ms: 2")?.input("1 at 3ms: 3")?.input("0 at 5ms: 5")?)?;
     Ok(())
 }
@@ -249,7 +254,7 @@ fn explore_refuses_what_needs_a_clock_or_a_route() -> Result<()> {
     }
     for (experiment, scenario, cause) in cases {
         let error = explore(&experiment.explorable(), &scenario).unwrap_err().to_string();
-        assert!(error.contains("cannot model") && error.contains(cause), "{cause}: {error}");
+        assert!(error.contains("explore cannot") && error.contains(cause), "{cause}: {error}");
     }
     Ok(())
 }
@@ -275,6 +280,15 @@ fn the_shrinker_simplifies_each_fault_and_drops_needless_limits() -> Result<()> 
     Ok(())
 }
 
+#[test]
+fn the_shrinker_takes_apart_sides_that_were_written_without_spaces() -> Result<()> {
+    let parted = scenario("complete:6", &["partition 0|1|2,3"])?;
+    let report = Sweep::new(&hustings::catalog::flood(), &parted, 1).report()?;
+    let smallest = &report.failures[0].smallest;
+    assert!(smallest.nodes == 2 && !smallest.scenario.flags().contains('|'), "{report}");
+    Ok(())
+}
+
 fn beats(faults: &[&str]) -> Result<Report> {
     heartbeat().run(&scenario("ring:4", faults)?.max_events(100_000))
 }
@@ -297,20 +311,6 @@ fn a_run_does_not_wait_for_recurring_faults_that_keep_nothing_back() -> Result<(
     assert_eq!(beats(&["hold 0 -- 1", always_one[0], always_one[1]])?.end, End::Quiet);
     let late = beats(&["pause 1 for 1h every 2h"])?;
     assert_eq!((late.end, late.messages.held), (End::Quiet, 0));
-    Ok(())
-}
-
-#[test]
-fn a_recurring_fault_that_is_injected_late_skips_the_rounds_that_are_past() -> Result<()> {
-    let mut cluster = puppets(alarm).cluster(&scenario("path:2", &[])?)?.blocking();
-    cluster.run_for(Duration::from_hours(1000) + ms(1))?;
-    cluster.inject("crash 1 at 0ms for 2ms every 4ms")?;
-    let mut states = Vec::new();
-    for time in [0, 1, 2] {
-        cluster.run_for(ms(time))?;
-        states.push(cluster.is_crashed(1));
-    }
-    assert_eq!(states, [true, false, true]);
     Ok(())
 }
 
@@ -359,6 +359,21 @@ fn routes_backlogs_and_faults_on_all_nodes_take_linear_time() {
         let faults = [&*pause, "crash all at 5s for 1s", "drift +1% all"];
         let scenario = scenario(&format!("star:{size}"), &faults)?.bandwidth("1Gbit")?;
         assert_eq!(to_last.run(&scenario.start("all")?)?.messages.delivered, 4 * size);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_leaves_of_a_hub_find_each_other_in_linear_time() {
+    assert_linear(8000, |size| {
+        let to_next = puppets(|_, event, cx| {
+            if let Event::Start = event {
+                let me = cx.id();
+                cx.send_to(if me.0 > 1 { NodeId(me.0 - 1) } else { me }, 0);
+            }
+        });
+        let scenario = scenario(&format!("star:{size}"), &[])?.start("all")?;
+        assert_eq!(to_next.run(&scenario)?.messages.delivered, size);
         Ok(())
     });
 }

@@ -379,8 +379,11 @@ impl<T: Types> Kernel<T> {
 impl<T: Types> Kernel<T> {
     /// Takes on a fault. If its time has come, it begins at the next
     /// [`change_faults`](Self::change_faults).
-    pub fn add_fault(&mut self, fault: Fault) -> FaultId {
-        let fault = fault.seen_from(self.schedule.now());
+    pub fn add_fault(&mut self, mut fault: Fault) -> FaultId {
+        // With no gap between its rounds it never lets go, and a run must not wait for that.
+        if fault.period.take_if(|&mut period| period > 0 && fault.lasts == Some(period)).is_some() {
+            fault.lasts = None;
+        }
         if fault.impairment.verb().severs() {
             self.wire.expect_cut(&fault.scope, &self.schedule, &mut self.injector);
         }

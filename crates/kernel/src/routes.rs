@@ -56,6 +56,8 @@ impl Routes {
     /// A cut of these links begins or ends now.
     pub(crate) fn tell(&mut self, now: Micros, links: impl FnOnce() -> Vec<Link>, is_cut: bool) {
         self.news.extend(self.delay.map(|delay| (now + delay, links(), is_cut)));
+        // News would pile up in a run that asks for no route.
+        self.learn(now);
     }
 
     fn learn(&mut self, now: Micros) {
@@ -85,11 +87,37 @@ impl Routes {
             ..=FEW_PORTS => wiring.link(from, to),
             _ => *self.neighbours.entry((from, to)).or_insert_with(|| wiring.link(from, to)),
         };
-        link.filter(|link| self.cuts.get(link).is_none_or(|&cuts| cuts == 0))
+        link.filter(|&link| self.is_open(link))
     }
 
-    /// The links from one node to another, if there is a way.
+    fn is_open(&self, link: Link) -> bool {
+        self.cuts.get(&link).is_none_or(|&cuts| cuts == 0)
+    }
+
+    /// The links between two nodes that have no [own link](Self::own_link), if there is a way.
+    ///
+    /// A node with one link has no choice, so the search begins at its neighbour. The many leaves of
+    /// a hub then share one search, where each would go through all the hub's links.
     pub(crate) fn path(
+        &mut self,
+        from: NodeIndex,
+        to: NodeIndex,
+        wiring: &Wiring,
+        latencies: &Latencies,
+    ) -> Option<Vec<Link>> {
+        let only_link =
+            |node| wiring.links_from(node).next().filter(|_| wiring.range(node).len() == 1);
+        let (first, back) = (only_link(from), only_link(to));
+        let last = back.map(|link| wiring.reverse(link));
+        if !first.into_iter().chain(last).all(|link| self.is_open(link)) {
+            return None;
+        }
+        let beyond = |link: Option<Link>, node| link.map_or(node, |it| wiring.endpoint(it).node);
+        let between = self.search(beyond(first, from), beyond(back, to), wiring, latencies)?;
+        Some(first.into_iter().chain(between).chain(last).collect())
+    }
+
+    fn search(
         &mut self,
         from: NodeIndex,
         to: NodeIndex,
@@ -166,5 +194,17 @@ impl Search {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn news_does_not_pile_up_when_no_route_is_asked_for() {
+        let mut routes = Routes::new(Some(2));
+        (0..100).for_each(|now| routes.tell(now, || vec![Link(0)], now % 2 == 0));
+        assert_eq!(routes.news.len(), 2);
     }
 }

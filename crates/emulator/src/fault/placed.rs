@@ -72,6 +72,12 @@ impl Placed {
         self.scope.links(&network.wiring)
     }
 
+    /// The names on each side, if it is a partition, with any such as `1|2` taken apart.
+    pub fn sides(&self, network: &Network) -> Option<Vec<Vec<String>>> {
+        let What::Partition(sides) = &self.fault.what else { return None };
+        Some(split_sides(sides, network))
+    }
+
     /// The fault for the kernel, if it is added at this time.
     pub fn for_kernel(&self, now: Micros) -> kernel::Fault {
         let onset = match &self.fault.begins {
@@ -131,21 +137,31 @@ fn nodes(nodes: &Nodes, network: &Network, key: Key) -> Result<Vec<NodeIndex>> {
     })
 }
 
-/// The links between the sides of a partition, each once.
-fn between(sides: &[Vec<String>], network: &Network) -> Result<Vec<Link>> {
-    let (topology, mut side_of, mut side) = (network.topology(), BTreeMap::new(), 0);
+/// `1|2` is two sides, unless a node has that name.
+fn split_sides(sides: &[Vec<String>], network: &Network) -> Vec<Vec<String>> {
+    let (mut split, mut side) = (Vec::new(), Vec::new());
     for names in sides {
         for name in names {
-            // `1|2` is two sides, unless a node has that name.
-            let most = if topology.find(name).is_ok() { 1 } else { usize::MAX };
+            let most = if network.topology().find(name).is_ok() { 1 } else { usize::MAX };
             for (at, name) in name.splitn(most, '|').enumerate() {
-                side += usize::from(at > 0);
-                if side_of.insert(topology.find(name)?, side).is_some_and(|other| other != side) {
-                    refuse!("`{name}` is on two sides");
-                }
+                split.extend((at > 0).then(|| std::mem::take(&mut side)));
+                side.push(name.to_owned());
             }
         }
-        side += 1;
+        split.push(std::mem::take(&mut side));
+    }
+    split
+}
+
+/// The links between the sides of a partition, each once.
+fn between(sides: &[Vec<String>], network: &Network) -> Result<Vec<Link>> {
+    let (topology, mut side_of) = (network.topology(), BTreeMap::new());
+    for (side, names) in split_sides(sides, network).iter().enumerate() {
+        for name in names {
+            if side_of.insert(topology.find(name)?, side).is_some_and(|other| other != side) {
+                refuse!("`{name}` is on two sides");
+            }
+        }
     }
     let leaving = side_of.iter().flat_map(|(&node, side)| {
         let is_later =

@@ -117,20 +117,6 @@ pub enum Verb {
     Throttle,
 }
 
-impl Fault {
-    /// The same fault without the rounds that would only cost time: those that lie wholly before
-    /// `now`, and all but the first if no gap parts them.
-    pub(crate) fn seen_from(mut self, now: Micros) -> Self {
-        let Some(period @ 1..) = self.period else { return self };
-        if self.lasts == Some(period) {
-            (self.lasts, self.period) = (None, None);
-        } else if let Onset::At(time) = &mut self.onset {
-            *time += now.saturating_sub(*time) / period * period;
-        }
-        self
-    }
-}
-
 impl Impairment {
     /// Its verb.
     pub fn verb(self) -> Verb {

@@ -64,7 +64,12 @@ impl Shrinker<'_> {
         }
     }
 
-    fn narrow_sides(&mut self, at: usize, sides: &[Vec<String>]) {
+    fn narrow_sides(&mut self, at: usize, given: &[Vec<String>]) {
+        let setup = &self.best.setup;
+        let Some(sides) = setup.faults[at].sides(&setup.network) else { return };
+        if sides != given {
+            self.change(at, Tries::One, |fault| fault.what = What::Partition(sides.clone()));
+        }
         let members = sides
             .iter()
             .enumerate()

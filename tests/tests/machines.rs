@@ -289,6 +289,24 @@ fn the_shrinker_takes_apart_sides_that_were_written_without_spaces() -> Result<(
     Ok(())
 }
 
+#[test]
+fn chaos_draws_faults_of_clocks_and_rates_and_its_runs_replay() -> Result<()> {
+    let verbs = [Verb::Pause, Verb::Skew, Verb::Drift, Verb::Throttle, Verb::Delay, Verb::Crash];
+    let experiment = heartbeat().model(move |_| Model::new().survives(Allowance::new(verbs)));
+    let mut drawn = BTreeSet::new();
+    for seed in 0..60 {
+        let first = experiment.run(&Scenario::on("ring:12")?.start("all")?.chaos().seed(seed))?;
+        let mut saved = first.scenario.clone();
+        for fault in &mut saved.faults {
+            *fault = fault.to_string().parse()?;
+            drawn.insert(fault.what.verb());
+        }
+        assert_eq!(hustings::json!(experiment.run(&saved)?), hustings::json!(first));
+    }
+    assert_eq!(drawn, verbs.into());
+    Ok(())
+}
+
 fn beats(faults: &[&str]) -> Result<Report> {
     heartbeat().run(&scenario("ring:4", faults)?.max_events(100_000))
 }
@@ -368,8 +386,8 @@ fn the_leaves_of_a_hub_find_each_other_in_linear_time() {
     assert_linear(8000, |size| {
         let to_next = puppets(|_, event, cx| {
             if let Event::Start = event {
-                let me = cx.id();
-                cx.send_to(if me.0 > 1 { NodeId(me.0 - 1) } else { me }, 0);
+                let lowest = cx.peers().next().unwrap();
+                cx.send_to(NodeId(cx.id().0 - 1).max(lowest), 0);
             }
         });
         let scenario = scenario(&format!("star:{size}"), &[])?.start("all")?;

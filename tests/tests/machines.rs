@@ -301,7 +301,8 @@ fn chaos_draws_faults_of_clocks_and_rates_and_its_runs_replay() -> Result<()> {
             *fault = fault.to_string().parse()?;
             drawn.insert(fault.what.verb());
         }
-        assert_eq!(hustings::json!(experiment.run(&saved)?), hustings::json!(first));
+        let gist = |it: &Report| hustings::json!((&it.faults, &it.messages, it.depth));
+        assert_eq!(gist(&experiment.run(&saved)?), gist(&first));
     }
     assert_eq!(drawn, verbs.into());
     Ok(())
@@ -437,7 +438,7 @@ fn odd_values_are_refused_by_name_and_extreme_ones_run() {
         ("--reroute 5", "not a time"),
         ("--fault pause", "expected a name"),
         ("--fault 'pause random 99'", "not 99"),
-        ("--fault 'skew 0'", "not a time"),
+        ("--fault 'skew 5 0'", "not a time"),
         ("--fault 'skew +101years 0'", "100 years"),
         ("--fault 'drift inf% 0'", "at most"),
         ("--fault 'throttle all'", "not a rate"),

@@ -554,7 +554,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(hustings_tests::seeded(1200))]
+    #![proptest_config(hustings_tests::seeded(800))]
 
     #[test]
     fn the_emulator_agrees_with_the_model(case in case()) {

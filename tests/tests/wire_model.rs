@@ -42,10 +42,13 @@ enum Heard {
     Timer(u8),
 }
 
+/// An event, the monotonic clock, and the wall clock since the start of the run.
+type Reading = (Heard, u64, i64);
+
 impl Protocol for Probe {
     type Message = Note;
     type Input = Order;
-    type Output = (Heard, u64, i64);
+    type Output = Reading;
     type Timer = u8;
 
     fn handle(&mut self, event: Event<Self>, cx: &mut Context<Self>) {
@@ -93,7 +96,7 @@ struct Case {
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Seen {
     /// For each node, the true time of each event and the node's output.
-    events: [Vec<(u64, (Heard, u64, i64))>; NODES],
+    events: [Vec<(u64, Reading)>; NODES],
     dropped: u64,
     /// The messages that are held or in flight at the end.
     left: u64,

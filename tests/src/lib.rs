@@ -126,6 +126,8 @@ mod pages {
     mod live {}
     #[doc = include_str!("../../docs/other-crates.md")]
     mod other_crates {}
+    #[doc = include_str!("../../docs/machines.md")]
+    mod machines {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
     #[doc = include_str!("../../docs/traces.md")]

@@ -365,7 +365,11 @@ impl<T: Types> Kernel<T> {
 impl<T: Types> Kernel<T> {
     /// Takes on a fault. If its time has come, it begins at the next
     /// [`change_faults`](Self::change_faults).
-    pub fn add_fault(&mut self, fault: Fault) -> FaultId {
+    pub fn add_fault(&mut self, mut fault: Fault) -> FaultId {
+        // With no gap between its rounds it never lets go, and a run must not wait for that.
+        if fault.period.take_if(|&mut period| period > 0 && fault.lasts == Some(period)).is_some() {
+            fault.lasts = None;
+        }
         if fault.impairment.verb().severs() {
             self.wire.expect_cut(&fault.scope, &self.schedule, &mut self.injector);
         }
@@ -380,7 +384,11 @@ impl<T: Types> Kernel<T> {
         self.schedule.changes().any(|(_, rank, id)| {
             let (fault, has_begun) =
                 (self.injector.fault(id), self.injector.statuses()[id.0].has_begun);
-            let keeps_back = self.blocked() > 0 || fault.impairment == Impairment::Crash;
+            let keeps_back = match fault.impairment {
+                Impairment::Hold => self.wire.queues.held() > 0,
+                Impairment::Pause => self.machines.waiting() > 0,
+                other => other == Impairment::Crash,
+            };
             fault.period.is_none() || !has_begun || (rank == Rank::FaultEnds && keeps_back)
         })
     }

@@ -20,7 +20,7 @@ pub enum Error {
     #[error("not a trace: {0}; `hustings run --trace FILE.jsonl` writes one")]
     NotATrace(&'static str),
     /// The trace has this format number, which a later version wrote.
-    #[error("the trace has format {0}, but this version reads format {FORMAT}; upgrade hustings")]
+    #[error("the trace has format {0}, but this version reads up to {FORMAT}; upgrade hustings")]
     NewerFormat(u64),
     /// A line is not a record, or contradicts the lines before it.
     #[error("line {line} is damaged: {why}")]

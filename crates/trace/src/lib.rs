@@ -21,6 +21,7 @@
 //! # Ok::<(), hustings_trace::Error>(())
 //! ```
 
+mod disk;
 mod error;
 mod export;
 mod filter;
@@ -32,6 +33,7 @@ mod trace;
 mod words;
 mod writer;
 
+pub use disk::{Change, Content, Damage};
 pub use error::Error;
 pub use export::{Format, Notes, export};
 pub use filter::{Filter, covers};

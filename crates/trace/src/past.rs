@@ -114,7 +114,9 @@ fn find(
         chunks.push(reader.bookmark()?);
         for _ in 0..CHUNK {
             let (line, record) = reader.next_numbered()?.ok_or(Error::UnknownMessage(wanted))?;
-            if let Event::Send { msg, .. } | Event::Duplicate { msg, .. } = record.event
+            if let Event::Send { msg, .. }
+            | Event::Routed { msg, .. }
+            | Event::Duplicate { msg, .. } = record.event
                 && msg == wanted
             {
                 return Ok((chunks, line));
@@ -129,7 +131,9 @@ fn hops(reader: &mut Reader<impl BufRead>, last: u64) -> Result<Vec<(u64, Hop)>,
     for _ in 0..CHUNK {
         let Some((line, record)) = reader.next_numbered()? else { break };
         match record.event {
-            Event::Send { msg, from, to, .. } => hops.push((line, Hop::Send { msg, from, to })),
+            Event::Send { msg, from, to, .. } | Event::Routed { msg, from, to, .. } => {
+                hops.push((line, Hop::Send { msg, from, to }))
+            }
             Event::Duplicate { msg, of } => hops.push((line, Hop::Copy { msg, of })),
             Event::Deliver { msg } => hops.push((line, Hop::Deliver { msg })),
             _ => {}

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashMapExt};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::disk::{Change, Damage};
 use crate::error::Error;
 use crate::record::{Check, Event, FORMAT, FaultTarget, Header, NodeInfo, Record};
 
@@ -113,7 +114,7 @@ fn parse_header(line: &[u8]) -> Result<(Header, Names), Error> {
         format: Option<u64>,
     }
     #[derive(Deserialize)]
-    struct Format1<'a> {
+    struct Run<'a> {
         protocol: String,
         seed: u64,
         nodes: Vec<NodeInfo>,
@@ -124,8 +125,8 @@ fn parse_header(line: &[u8]) -> Result<(Header, Names), Error> {
     let damaged = |why| Error::Damaged { line: 1, why };
     match serde_json::from_slice::<Version>(line) {
         Ok(Version { event, .. }) if event.as_deref() != Some("header") => return Err(NO_HEADER),
-        Ok(Version { format: Some(FORMAT), .. }) => {}
-        Ok(Version { format: Some(format @ FORMAT..), .. }) => {
+        Ok(Version { format: Some(1..=FORMAT), .. }) => {}
+        Ok(Version { format: Some(format), .. }) if format > FORMAT => {
             return Err(Error::NewerFormat(format));
         }
         Ok(_) => return Err(damaged("the header has no valid `format`".into())),
@@ -134,7 +135,7 @@ fn parse_header(line: &[u8]) -> Result<(Header, Names), Error> {
         }
         Err(error) => return Err(damaged(describe(&error))),
     }
-    let Format1 { protocol, seed, nodes, links } =
+    let Run { protocol, seed, nodes, links } =
         serde_json::from_slice(line).map_err(|error| damaged(describe(&error)))?;
     let names = Names::new(&nodes).map_err(damaged)?;
     let links = names.links(&links).map_err(damaged)?;
@@ -170,6 +171,10 @@ impl Names {
         self.0.get(&**name).copied().ok_or_else(|| format!("the header has no node {name:?}"))
     }
 
+    fn nodes(&self, names: &[Text]) -> Result<Vec<u32>, String> {
+        names.iter().map(|name| self.node(name)).collect()
+    }
+
     fn links(&self, links: &[[Text; 2]]) -> Result<Vec<[u32; 2]>, String> {
         links.iter().map(|[a, b]| Ok([self.node(a)?, self.node(b)?])).collect()
     }
@@ -192,14 +197,21 @@ struct Fields<'a> {
     msg: Option<u64>,
     from: Option<Text<'a>>,
     to: Option<Text<'a>>,
+    via: Option<Vec<Text<'a>>>,
     kind: Option<Text<'a>>,
     body: Option<&'a RawValue>,
     of: Option<u64>,
     why: Option<Text<'a>>,
+    file: Option<Text<'a>>,
+    change: Option<Change<'a>>,
+    kept: Option<u64>,
+    torn: Option<bool>,
+    lost: Option<u64>,
     fault: Option<Text<'a>>,
     active: Option<bool>,
     verb: Option<Text<'a>>,
     links: Option<Vec<[Text<'a>; 2]>>,
+    nodes: Option<Vec<Text<'a>>>,
     one_way: Option<bool>,
     end: Option<Text<'a>>,
     checks: Option<Vec<Check>>,
@@ -220,28 +232,47 @@ impl<'a> Fields<'a> {
             }
             "input" => Event::Input { node: node(self.node, "node")?, value: json(self.value) },
             "output" => Event::Output { node: node(self.node, "node")?, value: json(self.value) },
-            "send" => Event::Send {
-                msg: need(self.msg, "msg")?,
-                from: node(self.from, "from")?,
-                to: node(self.to, "to")?,
-                kind: need(self.kind, "kind")?.0,
-                body: json(self.body),
-            },
+            "send" => {
+                let msg = need(self.msg, "msg")?;
+                let (from, to) = (node(self.from, "from")?, node(self.to, "to")?);
+                let (kind, body) = (need(self.kind, "kind")?.0, json(self.body));
+                match self.via {
+                    None => Event::Send { msg, from, to, kind, body },
+                    Some(via) => {
+                        Event::Routed { msg, from, to, via: names.nodes(&via)?, kind, body }
+                    }
+                }
+            }
             "duplicate" => {
                 Event::Duplicate { msg: need(self.msg, "msg")?, of: need(self.of, "of")? }
             }
             "deliver" => Event::Deliver { msg: need(self.msg, "msg")? },
             "drop" => Event::Drop { msg: need(self.msg, "msg")?, why: need(self.why, "why")?.0 },
+            "write" => Event::Write {
+                node: node(self.node, "node")?,
+                file: need(self.file, "file")?.0,
+                change: need(self.change, "change")?,
+            },
+            "sync" => Event::Sync { node: node(self.node, "node")? },
+            "damage" => Event::Damage {
+                node: node(self.node, "node")?,
+                damage: Damage {
+                    kept: need(self.kept, "kept")?,
+                    torn: need(self.torn, "torn")?,
+                    lost: need(self.lost, "lost")?,
+                },
+            },
             "fault" => Event::Fault {
                 fault: need(self.fault, "fault")?.0,
                 active: need(self.active, "active")?,
                 verb: need(self.verb, "verb")?.0,
-                target: match self.links {
-                    Some(links) => FaultTarget::Links {
+                target: match (self.links, self.nodes) {
+                    (Some(links), _) => FaultTarget::Links {
                         links: names.links(&links)?,
                         one_way: self.one_way.unwrap_or(false),
                     },
-                    None => FaultTarget::Node(node(self.node, "node")?),
+                    (None, Some(nodes)) => FaultTarget::Nodes(names.nodes(&nodes)?),
+                    (None, None) => FaultTarget::Node(node(self.node, "node")?),
                 },
             },
             "end" => {

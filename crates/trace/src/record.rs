@@ -4,8 +4,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::disk::{Change, Damage};
+
 /// The format number that this version writes, and the newest that it reads.
-pub(crate) const FORMAT: u64 = 1;
+pub(crate) const FORMAT: u64 = 2;
 
 /// The first line of a trace: the network, and what ran on it.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,7 +105,7 @@ pub enum Event<'a> {
         /// What it told.
         value: Cow<'a, str>,
     },
-    /// A node sent a message.
+    /// A node sent a message that passes no other node. See also [`Routed`](Self::Routed).
     Send {
         /// The message's number, unique in the run.
         msg: u64,
@@ -111,6 +113,21 @@ pub enum Event<'a> {
         from: u32,
         /// The receiver.
         to: u32,
+        /// The name under which it is counted.
+        kind: Cow<'a, str>,
+        /// Its fields, without its kind.
+        body: Cow<'a, str>,
+    },
+    /// A node sent a message by way of other nodes. In the file this too is a `send`.
+    Routed {
+        /// The message's number, unique in the run.
+        msg: u64,
+        /// The sender.
+        from: u32,
+        /// The receiver.
+        to: u32,
+        /// The nodes between them, in order.
+        via: Vec<u32>,
         /// The name under which it is counted.
         kind: Cow<'a, str>,
         /// Its fields, without its kind.
@@ -132,8 +149,30 @@ pub enum Event<'a> {
     Drop {
         /// Its number.
         msg: u64,
-        /// The verb of the fault that took it: `cut`, `partition`, `lose` or `crash`.
+        /// The verb of the fault that took it (`cut`, `partition`, `lose` or `crash`), `queue` if
+        /// its link had no room for it, or `unreachable` if no path led to its receiver.
         why: Cow<'a, str>,
+    },
+    /// A node wrote to its disk.
+    Write {
+        /// Which.
+        node: u32,
+        /// The file's name.
+        file: Cow<'a, str>,
+        /// What it did to the file.
+        change: Change<'a>,
+    },
+    /// A node made all its writes so far outlive a crash.
+    Sync {
+        /// Which.
+        node: u32,
+    },
+    /// A node crashed with writes that it had not synced.
+    Damage {
+        /// Which.
+        node: u32,
+        /// What became of them.
+        damage: Damage,
     },
     /// A fault began or ended.
     Fault {
@@ -157,6 +196,7 @@ pub enum Event<'a> {
 
 /// What a fault applies to.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FaultTarget {
     /// Some links.
     Links {
@@ -167,14 +207,22 @@ pub enum FaultTarget {
     },
     /// One node.
     Node(u32),
+    /// Several nodes, or none.
+    Nodes(Vec<u32>),
 }
 
 impl FaultTarget {
-    /// The node, or the ends of the links.
+    /// The nodes, unless it is links.
+    pub(crate) fn machines(&self) -> &[u32] {
+        if matches!(self, Self::Links { .. }) { &[] } else { self.nodes() }
+    }
+
+    /// The nodes, or the ends of the links.
     pub(crate) fn nodes(&self) -> &[u32] {
         match self {
             Self::Links { links, .. } => links.as_flattened(),
             Self::Node(node) => std::slice::from_ref(node),
+            Self::Nodes(nodes) => nodes,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use crate::disk::{Change, Damage};
 use crate::error::Error;
 use crate::reader::Reader;
 use crate::record::{Check, Event, FaultTarget};
@@ -32,6 +33,9 @@ pub(crate) enum Local<'a> {
     Input(&'a str),
     Missed(&'a str),
     Output(&'a str),
+    Write(&'a str, &'a Change<'a>),
+    Sync,
+    Damage(Damage),
 }
 
 /// What became of a message just now.
@@ -73,8 +77,24 @@ pub(crate) struct Sent {
     pub msg: u64,
     pub from: u32,
     pub to: u32,
+    pub via: Box<[u32]>,
     pub kind: Box<str>,
     pub body: Box<str>,
+}
+
+impl Sent {
+    /// `None` unless the event is a `send`.
+    pub(crate) fn of(at: At, event: &Event<'_>) -> Option<Self> {
+        let (Event::Send { msg, from, to, kind, body }
+        | Event::Routed { msg, from, to, kind, body, .. }) = event
+        else {
+            return None;
+        };
+        let via =
+            if let Event::Routed { via, .. } = event { via[..].into() } else { Box::default() };
+        let (kind, body) = ((**kind).into(), (**body).into());
+        Some(Self { at, msg: *msg, from: *from, to: *to, via, kind, body })
+    }
 }
 
 /// How a trace ends.
@@ -111,8 +131,11 @@ pub(crate) fn walk<M: Clone + Default>(
             Event::Input { node, value } => Step::Node(*node, Local::Input(value)),
             Event::Missed { node, value } => Step::Node(*node, Local::Missed(value)),
             Event::Output { node, value } => Step::Node(*node, Local::Output(value)),
-            &Event::Send { msg, from, to, ref kind, ref body } => {
-                let sent = Sent { at, msg, from, to, kind: (**kind).into(), body: (**body).into() };
+            Event::Write { node, file, change } => Step::Node(*node, Local::Write(file, change)),
+            Event::Sync { node } => Step::Node(*node, Local::Sync),
+            Event::Damage { node, damage } => Step::Node(*node, Local::Damage(*damage)),
+            &Event::Send { msg, .. } | &Event::Routed { msg, .. } => {
+                let sent = Sent::of(at, &record.event).expect("it is a send");
                 let flight = Flight { msg, sent: Rc::new(sent), memo: M::default() };
                 Step::Message(Transit::Sent, air.launch(flight).map_err(damaged)?)
             }

@@ -44,13 +44,15 @@ pub struct Message {
     pub from: Arc<str>,
     /// The receiver's name.
     pub to: Arc<str>,
+    /// The names of the nodes between the two, if it was routed.
+    pub via: Vec<Arc<str>>,
     /// The name under which it is counted.
     pub kind: String,
     /// When it was sent.
     pub sent: Moment,
     /// When it was delivered, if it was.
     pub delivered: Option<Moment>,
-    /// The verb of the fault that dropped it, if one did.
+    /// Why it was dropped, if it was: a fault's verb, `queue` or `unreachable`.
     pub dropped: Option<String>,
     body: Box<str>,
 }
@@ -131,6 +133,7 @@ impl Trace {
                         copy_of: flight.copy_of(),
                         from: name(flight.sent.from),
                         to: name(flight.sent.to),
+                        via: flight.sent.via.iter().copied().map(name).collect(),
                         kind: flight.sent.kind.to_string(),
                         sent: Moment::new(flight.sent.at, flight.sent.from),
                         delivered: None,

@@ -21,23 +21,34 @@ pub fn sentence(
         Event::Input { node, value } => return of_node(*node, Local::Input(value)),
         Event::Missed { node, value } => return of_node(*node, Local::Missed(value)),
         Event::Output { node, value } => return of_node(*node, Local::Output(value)),
+        Event::Write { node, file, change } => return of_node(*node, Local::Write(file, change)),
+        Event::Sync { node } => return of_node(*node, Local::Sync),
+        Event::Damage { node, damage } => return of_node(*node, Local::Damage(*damage)),
         Event::Fault { fault, active, verb, target } => {
             return Fault { line: fault, active: *active, verb, target }.to_string();
         }
         Event::End { end, .. } => return end_phrase(Some(end)),
-        Event::Send { msg, .. } => (Transit::Sent, *msg),
+        Event::Send { msg, .. } | Event::Routed { msg, .. } => (Transit::Sent, *msg),
         Event::Duplicate { msg, .. } => (Transit::Copied, *msg),
         Event::Deliver { msg } => (Transit::Delivered, *msg),
         Event::Drop { msg, why } => (Transit::Dropped(why), *msg),
     };
-    let &Event::Send { msg, from, to, ref kind, ref body } = send.unwrap_or(event) else {
+    let Some(sent) = &Sent::of(At::default(), send.unwrap_or(event)) else {
         return format!("#{number}");
     };
-    let (kind, body) = ((**kind).into(), (**body).into());
-    let sent = &Sent { at: At::default(), msg, from, to, kind, body };
-    let [from, to] = [from, to].map(|node| Name(&name(node)).to_string());
-    let phrase = MessagePhrase { transit, number, sent, from: &from, to: &to };
+    let word = |node| Name(&name(node)).to_string();
+    let (from, to, via) = (word(sent.from), word(sent.to), via(sent, word));
+    let phrase = MessagePhrase { transit, number, sent, from: &from, to: &to, via: &via };
     phrase.subject().map_or(phrase.to_string(), |subject| format!("{subject} {phrase}"))
+}
+
+/// ` via b, c`, or nothing for a message that passes no other node.
+pub(crate) fn via<N: Display>(sent: &Sent, name: impl Fn(u32) -> N) -> String {
+    let (mut text, mut before) = (String::new(), " via ");
+    for &node in &sent.via {
+        let _ = write!(text, "{}{}", std::mem::replace(&mut before, ", "), name(node));
+    }
+    text
 }
 
 /// What became of a message, to follow its [subject](Self::subject).
@@ -48,6 +59,8 @@ pub(crate) struct MessagePhrase<'a> {
     pub sent: &'a Sent,
     pub from: &'a str,
     pub to: &'a str,
+    /// As [`via`] gives it.
+    pub via: &'a str,
 }
 
 impl<'a> MessagePhrase<'a> {
@@ -63,9 +76,9 @@ impl<'a> MessagePhrase<'a> {
 
 impl Display for MessagePhrase<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { transit, number, sent, from, to } = self;
+        let Self { transit, number, sent, from, to, via } = self;
         match transit {
-            Transit::Sent => write!(f, "sends {sent} to {to} (#{number})"),
+            Transit::Sent => write!(f, "sends {sent} to {to}{via} (#{number})"),
             Transit::Delivered => write!(f, "receives {sent} from {from} (#{number})"),
             Transit::Copied => {
                 write!(f, "{sent} from {from} to {to} is duplicated (#{} as #{number})", sent.msg)
@@ -190,6 +203,9 @@ impl Display for Local<'_> {
             Self::Input(value) => write!(f, "is told {}", Value(value)),
             Self::Missed(value) => write!(f, "is crashed, and misses {}", Value(value)),
             Self::Output(value) => write!(f, "outputs {}", Value(value)),
+            Self::Write(file, change) => change.describe(file, f),
+            Self::Sync => f.write_str("syncs its disk"),
+            Self::Damage(damage) => write!(f, "crashes with writes not synced: {damage}"),
         }
     }
 }
@@ -233,8 +249,8 @@ impl Display for Judged<'_> {
 }
 
 /// `1 node`, `2 nodes`.
-pub(crate) fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+pub(crate) fn count<N: Display + PartialEq + From<u8>>(n: N, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == N::from(1) { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -90,13 +90,12 @@ impl Line {
             Event::Output { node, value } => {
                 self.node(r#","event":"output","node":"#, *node).raw(r#","value":"#).raw(value)
             }
-            Event::Send { msg, from, to, kind, body } => self
-                .number(r#","event":"send","msg":"#, *msg)
-                .node(r#","from":"#, *from)
-                .node(r#","to":"#, *to)
-                .json(r#","kind":"#, kind)?
-                .raw(r#","body":"#)
-                .raw(body),
+            Event::Send { msg, from, to, kind, body } => {
+                self.send(*msg, [*from, *to], kind, body)?
+            }
+            Event::Routed { msg, from, to, via, kind, body } => {
+                self.send(*msg, [*from, *to], kind, body)?.nodes(r#","via":"#, via)
+            }
             Event::Duplicate { msg, of } => {
                 self.number(r#","event":"duplicate","msg":"#, *msg).number(r#","of":"#, *of)
             }
@@ -104,6 +103,16 @@ impl Line {
             Event::Drop { msg, why } => {
                 self.number(r#","event":"drop","msg":"#, *msg).json(r#","why":"#, why)?
             }
+            Event::Write { node, file, change } => self
+                .node(r#","event":"write","node":"#, *node)
+                .json(r#","file":"#, file)?
+                .json(r#","change":"#, change)?,
+            Event::Sync { node } => self.node(r#","event":"sync","node":"#, *node),
+            Event::Damage { node, damage } => self
+                .node(r#","event":"damage","node":"#, *node)
+                .number(r#","kept":"#, damage.kept)
+                .json(r#","torn":"#, &damage.torn)?
+                .number(r#","lost":"#, damage.lost),
             Event::Fault { fault, active, verb, target } => self
                 .json(r#","event":"fault","fault":"#, fault)?
                 .json(r#","active":"#, active)?
@@ -117,13 +126,35 @@ impl Line {
         Ok(())
     }
 
+    fn send(
+        &mut self,
+        msg: u64,
+        [from, to]: [u32; 2],
+        kind: &str,
+        body: &str,
+    ) -> serde_json::Result<&mut Self> {
+        self.number(r#","event":"send","msg":"#, msg)
+            .node(r#","from":"#, from)
+            .node(r#","to":"#, to);
+        Ok(self.json(r#","kind":"#, &kind)?.raw(r#","body":"#).raw(body))
+    }
+
     fn target(&mut self, target: &FaultTarget) -> serde_json::Result<&mut Self> {
         match target {
             FaultTarget::Links { links, one_way } => {
                 self.links(r#","links":"#, links).json(r#","one_way":"#, one_way)
             }
             FaultTarget::Node(node) => Ok(self.node(r#","node":"#, *node)),
+            FaultTarget::Nodes(nodes) => Ok(self.nodes(r#","nodes":"#, nodes)),
         }
+    }
+
+    fn nodes(&mut self, before: &str, nodes: &[u32]) -> &mut Self {
+        self.raw(before).raw("[");
+        for (i, &node) in nodes.iter().enumerate() {
+            self.node(if i == 0 { "" } else { "," }, node);
+        }
+        self.raw("]")
     }
 
     fn links(&mut self, before: &str, links: &[[u32; 2]]) -> &mut Self {

@@ -76,11 +76,12 @@ impl<P: Protocol> Recorder<P> {
 
 /// The node whose event it is.
 fn subject<P: Protocol>(entry: &Entry<P>, network: &Network) -> Option<NodeIndex> {
-    use Record::{Deliver, Input, Send, Start, Timer};
+    use Record::{Damage, Deliver, Input, Send, Start, Sync, Timer, Write};
     match entry {
         Entry::Output(node, _) | Entry::Kernel(Start(node) | Timer(node, _) | Input(node, _)) => {
             Some(*node)
         }
+        Entry::Kernel(Write(node, _) | Sync(node) | Damage(node, _)) => Some(*node),
         Entry::Kernel(Send(packet, _)) => Some(network.wiring.sender(packet.to)),
         Entry::Kernel(Deliver(packet)) => Some(packet.to.node),
         Entry::Kernel(_) => None,
@@ -93,7 +94,7 @@ fn in_words<P: Protocol>(entry: &Entry<P>, setup: &Setup) -> String {
     let send = match entry {
         Entry::Kernel(
             Record::Duplicate(packet, _) | Record::Deliver(packet) | Record::Drop(packet, _),
-        ) => send_event::<P>(packet, network, of_send).ok(),
+        ) => send_event::<P>(packet, &[], network, of_send).ok(),
         _ => None,
     };
     let name = |node| network.name(NodeIndex(node)).into_owned();

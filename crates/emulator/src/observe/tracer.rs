@@ -7,8 +7,10 @@ use hustings_kernel::fault::Scope;
 use hustings_kernel::time::Micros;
 use hustings_kernel::wiring::Link;
 use hustings_protocol::{Protocol, Shape};
-use hustings_topology::Position;
-use hustings_trace::{Event, FaultTarget, Header, NodeInfo, Trace, Writer};
+use hustings_topology::{NodeIndex, Position};
+use hustings_trace::{
+    Change, Content, Damage, Event, FaultTarget, Header, NodeInfo, Trace, Writer,
+};
 use serde::Serialize;
 
 use super::Entry;
@@ -62,9 +64,6 @@ impl Tracer {
         if self.stream.is_none() && self.memory.is_none() {
             return Ok(());
         }
-        if let Entry::Kernel(Record::Write(..) | Record::Sync(_) | Record::Damage(..)) = entry {
-            return Ok(());
-        }
         let mut buffer = std::mem::take(&mut self.buffer);
         self.write_event(t, trace_event(entry, setup, &mut buffer)?)?;
         self.buffer = buffer;
@@ -100,29 +99,54 @@ pub(super) fn trace_event<'a, P: Protocol>(
         Record::Missed(node, (it, _)) => {
             Event::Missed { node: node.0, value: json(it, buffer)?.into() }
         }
-        Record::Write(..) | Record::Sync(_) | Record::Damage(..) => {
-            return Err(Error::invalid("a node uses its disk"));
+        Record::Write(node, write) => write_event(*node, write)?,
+        Record::Sync(node) => Event::Sync { node: node.0 },
+        Record::Damage(node, damage) => {
+            // The kernel counts a torn write among the lost.
+            let (kept, torn) = (damage.kept as u64, damage.is_torn);
+            let lost = damage.lost as u64 - u64::from(torn);
+            Event::Damage { node: node.0, damage: Damage { kept, torn, lost } }
         }
-        Record::Send(packet, _) => send_event::<P>(packet, &setup.network, buffer)?,
+        Record::Send(packet, via) => send_event::<P>(packet, via, &setup.network, buffer)?,
         Record::Duplicate(packet, copy) => Event::Duplicate { msg: *copy, of: packet.number },
         Record::Deliver(packet) => Event::Deliver { msg: packet.number },
-        Record::Drop(packet, verb) => Event::Drop { msg: packet.number, why: verb.as_str().into() },
+        Record::Drop(packet, why) => Event::Drop { msg: packet.number, why: why.as_str().into() },
         Record::Fault(id, is_active) => fault(&setup.faults[id.0], *is_active, &setup.network),
     })
 }
 
 pub(super) fn send_event<'a, P: Protocol>(
     packet: &'a Packet<P::Message>,
+    via: &[NodeIndex],
     network: &Network,
     buffer: &'a mut Vec<u8>,
 ) -> Result<Event<'a>> {
-    Ok(Event::Send {
-        msg: packet.number,
-        from: network.wiring.sender(packet.to).0,
-        to: packet.to.node.0,
-        kind: P::kind(&packet.payload).as_str().into(),
-        body: body(&packet.payload, buffer)?.into(),
+    let (msg, from, to) = (packet.number, network.wiring.sender(packet.to).0, packet.to.node.0);
+    let kind = P::kind(&packet.payload).as_str().into();
+    let body = body(&packet.payload, buffer)?.into();
+    Ok(match via {
+        [] => Event::Send { msg, from, to, kind, body },
+        _ => Event::Routed { msg, from, to, via: indices(via), kind, body },
     })
+}
+
+fn write_event(node: NodeIndex, write: &hustings_protocol::Write) -> Result<Event<'_>> {
+    use hustings_protocol::Write::{At, Remove, Rename, Replace, Resize};
+    let (file, change) = match write {
+        At(file, offset, bytes) => {
+            (file, Change::Put { offset: *offset as u64, content: Content::of(bytes) })
+        }
+        Replace(file, bytes) => (file, Change::Replace(Content::of(bytes))),
+        Resize(file, size) => (file, Change::Resize { size: *size as u64 }),
+        Rename(file, to) => (file, Change::Rename { to: to.into() }),
+        Remove(file) => (file, Change::Remove),
+        _ => return Err(Error::invalid(format_args!("a trace has no record for {write:?}"))),
+    };
+    Ok(Event::Write { node: node.0, file: file.into(), change })
+}
+
+fn indices(nodes: &[NodeIndex]) -> Vec<u32> {
+    nodes.iter().map(|node| node.0).collect()
 }
 
 fn json<'a>(value: &impl Serialize, buffer: &'a mut Vec<u8>) -> Result<&'a str> {
@@ -155,7 +179,8 @@ fn fault(placed: &Placed, active: bool, network: &Network) -> Event<'static> {
         Scope::All => both_ways(all_links(network)),
         Scope::BothWays(links) => both_ways(links.iter().map(ends).collect()),
         Scope::OneWay(link) => FaultTarget::Links { links: vec![ends(link)], one_way: true },
-        Scope::Nodes(nodes) => FaultTarget::Node(nodes.first().map_or(0, |node| node.0)),
+        Scope::Nodes(nodes) if nodes.len() == 1 => FaultTarget::Node(nodes[0].0),
+        Scope::Nodes(nodes) => FaultTarget::Nodes(indices(nodes)),
     };
     Event::Fault {
         fault: placed.fault.to_string().into(),

@@ -3,9 +3,10 @@
 //! `viewer/src/data.js` describes the data from the other side.
 
 use std::io;
+use std::iter::once;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::whole::WholeRun;
@@ -41,9 +42,30 @@ pub(super) struct Html<'a> {
     latest: u64,
 }
 
-/// Number, the original's number, sender, receiver, kind, body, time and line sent, and landing.
+/// Number, the original's number, sender, receiver, kind, body, time and line sent, landing, and
+/// the nodes on its way.
 #[derive(Serialize)]
-struct Message(u64, Option<u64>, u32, u32, u32, u32, u64, u64, Option<Landing>);
+struct Message(
+    u64,
+    Option<u64>,
+    u32,
+    u32,
+    u32,
+    u32,
+    u64,
+    u64,
+    Option<Landing>,
+    #[serde(skip_serializing_if = "<[u32]>::is_empty")] Box<[u32]>,
+);
+
+impl Message {
+    /// The links that it is to cross, each with its lesser end first.
+    fn hops(&self) -> impl Iterator<Item = [u32; 2]> {
+        let Self(_, _, from, to, .., via) = self;
+        let ends = once(from).chain(via).zip(via.iter().chain(once(to)));
+        ends.map(|(&a, &b)| [a.min(b), a.max(b)])
+    }
+}
 
 /// Time, line, and why it was dropped.
 #[derive(Serialize)]
@@ -70,7 +92,7 @@ struct Band {
     verb: u32,
     begin: u64,
     end: Option<u64>,
-    node: Option<u32>,
+    nodes: Vec<u32>,
     links: Vec<[u32; 2]>,
     one_way: bool,
 }
@@ -97,6 +119,8 @@ struct Data<'a> {
     marks: &'a [Mark],
     /// The node, time and line of each output that begins a stretch left out.
     unknown: Vec<(u32, u64, u64)>,
+    /// As [`Writes::fates`](super::writes::Writes::fates).
+    writes: &'a [(u64, &'static str, u64, u64)],
     faults: Vec<Band>,
     verdict: Option<Verdict>,
 }
@@ -138,6 +162,7 @@ impl<'a> Html<'a> {
         let (from, to) = (self.place(sent.from), self.place(sent.to));
         let (kind, body) = (self.texts.index(&sent.kind), self.texts.index(&sent.body));
         let At { t, line } = sent.at;
+        let via = sent.via.iter().map(|&node| self.place(node)).collect();
         self.messages.push(Message(
             flight.msg,
             flight.copy_of(),
@@ -148,6 +173,7 @@ impl<'a> Html<'a> {
             t,
             line,
             None,
+            via,
         ));
         self.messages.len() - 1
     }
@@ -163,12 +189,22 @@ impl<'a> Html<'a> {
     }
 
     fn mark(&mut self, At { t, line }: At, node: u32, local: Local<'_>) {
+        let words;
         let (what, text) = match local {
             Local::Start => ("start", ""),
             Local::Timer(timer) => ("timer", timer),
             Local::Input(value) => ("input", value),
             Local::Missed(value) => ("missed", value),
             Local::Output(value) => ("output", value),
+            Local::Sync => ("sync", ""),
+            Local::Write(..) => {
+                words = local.to_string();
+                ("write", &*words)
+            }
+            Local::Damage(damage) => {
+                words = damage.to_string();
+                ("damage", &*words)
+            }
         };
         let mark = Mark(what, self.place(node), t, line, self.texts.index(text));
         self.marks.push(mark);
@@ -192,10 +228,8 @@ impl<'a> Html<'a> {
     fn links(&self) -> Vec<[u32; 2]> {
         let mut links = self.among_cast(&self.header.links);
         if links.len() > MAX_LINKS {
-            let ends = |&Message(_, _, from, to, ..): &Message| [from.min(to), from.max(to)];
-            links = self.messages.iter().map(ends).collect();
-            links.sort_unstable();
-            links.dedup();
+            let used: HashSet<_> = self.messages.iter().flat_map(Message::hops).collect();
+            links.retain(|&[a, b]| used.contains(&[a.min(b), a.max(b)]));
         }
         links
     }
@@ -206,11 +240,12 @@ impl<'a> Html<'a> {
     }
 
     fn band(&self, &Span { text, verb, begin, end, ref target }: &Span) -> Band {
-        let (node, links, one_way) = match target {
-            FaultTarget::Node(node) => (self.places[*node as usize], Vec::new(), false),
-            FaultTarget::Links { links, one_way } => (None, self.among_cast(links), *one_way),
+        let nodes = target.machines().iter().filter_map(|&it| self.places[it as usize]).collect();
+        let (links, one_way) = match target {
+            FaultTarget::Links { links, one_way } => (self.among_cast(links), *one_way),
+            _ => (Vec::new(), false),
         };
-        Band { text, verb, begin, end, node, links, one_way }
+        Band { text, verb, begin, end, nodes, links, one_way }
     }
 }
 
@@ -289,6 +324,7 @@ impl Sink for Html<'_> {
             messages: &self.messages,
             marks: &self.marks,
             unknown: self.whole.unknown_from.iter().filter_map(placed).collect(),
+            writes: &self.whole.writes.fates,
             faults: begun.map(|span| self.band(span)).collect(),
             verdict: ending.verdict,
         };

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use super::{Out, Sink};
 use crate::record::Header;
 use crate::steps::{At, Ending, Local, Sent, Step, Transit};
-use crate::words::{self, Judged, Plain, Time, Title};
+use crate::words::{self, Judged, Name, Plain, Time, Title};
 
 /// Mermaid's `maxTextSize`, past which it draws an error. It counts characters; bytes are no fewer.
 const MAX_TEXT: usize = 50_000;
@@ -59,7 +59,8 @@ impl<'a> Mermaid<'a> {
 
     fn arrow(&mut self, sent: &Sent, arrow: &str, fate: impl Display) {
         let Sent { from, to, at, .. } = *sent;
-        let text = format_args!("{} {fate}: {sent}", Time(at.t));
+        let via = words::via(sent, |node| Name(&self.header.nodes[node as usize].name));
+        let text = format_args!("{} {fate}{via}: {sent}", Time(at.t));
         self.add(&[from, to], format_args!("n{from}{arrow}n{to}"), text);
     }
 }

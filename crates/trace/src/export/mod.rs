@@ -7,6 +7,7 @@ mod perfetto;
 mod shiviz;
 mod text;
 mod whole;
+mod writes;
 
 use std::fmt::{self, Display};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};

@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 
 use super::{Out, Sink};
+use crate::disk::Damage;
 use crate::record::Header;
 use crate::steps::{At, Ending, Fault, Flight, Local, Step, Transit};
 use crate::words::{self, Title};
@@ -55,15 +56,20 @@ impl<'a> Perfetto<'a> {
         Flight { msg, sent, memo }: &mut Flight<Option<Slot>>,
         out: &mut Out<'_>,
     ) -> io::Result<()> {
-        let (node, category, why) = match transit {
+        let (node, category, more) = match transit {
             Transit::Copied => return Ok(()),
-            Transit::Sent => (sent.from, "send", String::new()),
+            Transit::Sent if sent.via.is_empty() => (sent.from, "send", String::new()),
+            Transit::Sent => {
+                let via = Vec::from_iter(sent.via.iter().map(|&node| &*self.names[node as usize]));
+                (sent.from, "send", format!(r#","via":[{}]"#, via.join(",")))
+            }
             Transit::Delivered => (sent.to, "receive", String::new()),
             Transit::Dropped(why) => (sent.to, "drop", format!(r#","why":{}"#, Quoted(why))),
         };
         let slot = self.take(node, t, *memo);
         let (from, to) = (&self.names[sent.from as usize], &self.names[sent.to as usize]);
-        let args = format_args!(r#""msg":{msg},"from":{from},"to":{to},"body":{}{why}"#, sent.body);
+        let args =
+            format_args!(r#""msg":{msg},"from":{from},"to":{to},"body":{}{more}"#, sent.body);
         slice((node, slot), category, &format!("{category} {}", sent.kind), args, out)?;
         match (transit, *memo) {
             (Transit::Sent, _) => *memo = Some(slot),
@@ -118,6 +124,14 @@ impl Sink for Perfetto<'_> {
                     Local::Input(value) => ("input", format!(r#""value":{value}"#)),
                     Local::Missed(value) => ("missed input", format!(r#""value":{value}"#)),
                     Local::Output(value) => ("output", format!(r#""value":{value}"#)),
+                    Local::Write(file, change) => {
+                        let change = serde_json::to_string(change)?;
+                        ("write", format!(r#""file":{},"change":{change}"#, Quoted(file)))
+                    }
+                    Local::Sync => ("sync", String::new()),
+                    Local::Damage(Damage { kept, torn, lost }) => {
+                        ("damage", format!(r#""kept":{kept},"torn":{torn},"lost":{lost}"#))
+                    }
                 };
                 slice((node, self.take(node, at.t, None)), name, name, args, out)
             }

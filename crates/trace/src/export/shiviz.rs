@@ -8,9 +8,9 @@ use std::io::{self, Write};
 use std::rc::Rc;
 
 use super::{Out, Sink};
-use crate::record::{FaultTarget, Header};
-use crate::steps::{At, Ending, Fault, Flight, Step, Transit};
-use crate::words::{Plain, Time};
+use crate::record::Header;
+use crate::steps::{At, Ending, Flight, Step, Transit};
+use crate::words::{self, Plain, Time};
 
 /// The pattern of a line, then a blank line: the file holds one run.
 const PREAMBLE: &str = "(?<host>\\S+) (?<clock>\\{\\S*\\}) (?<time>\\S+) (?<event>.*)\n\n";
@@ -93,16 +93,18 @@ impl Sink for Shiviz {
         let (transit, Flight { msg, sent, memo }) = match step {
             Step::Message(transit, flight) => (transit, flight),
             Step::Node(node, local) => return self.log((t, node), &[], local, out),
-            Step::Fault(fault @ Fault { target: &FaultTarget::Node(node), .. }) => {
-                return self.log((t, node), &[], fault, out);
+            Step::Fault(fault) => {
+                let mut nodes = fault.target.machines().iter();
+                return nodes.try_for_each(|&node| self.log((t, node), &[], fault, out));
             }
-            Step::Fault(_) => return Ok(()),
         };
         let hosts = Rc::clone(&self.hosts);
         let (from, to) = (&hosts[sent.from as usize], &hosts[sent.to as usize]);
         match transit {
             Transit::Sent => {
-                self.log((t, sent.from), &[], format_args!("sends {sent} to {to} (#{msg})"), out)?;
+                let via = words::via(sent, |node| &hosts[node as usize]);
+                let event = format_args!("sends {sent} to {to}{via} (#{msg})");
+                self.log((t, sent.from), &[], event, out)?;
                 if self.left_out == 0 {
                     memo.clone_from(&self.clocks[sent.from as usize]);
                 }

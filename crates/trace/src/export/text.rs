@@ -8,7 +8,7 @@ use crate::record::{FaultTarget, Header};
 use crate::steps::{At, Ending, Fault, Flight, Local, Step, Transit};
 use crate::words::{self, Judged, MessagePhrase, Name, Plain, Time, Title, count};
 
-/// The most nodes that are introduced with their ids, and the most links that a fault's line lists.
+/// The most nodes that are introduced with their ids, and the most that a fault's line lists.
 const LISTED: usize = 16;
 /// A longer name pushes its own lines to the right, and not everyone's.
 const WIDEST_NAME: usize = 16;
@@ -44,20 +44,25 @@ impl<'a> Text<'a> {
     ) -> io::Result<()> {
         let Flight { msg, sent, .. } = flight;
         let (from, to) = (self.name(sent.from), self.name(sent.to));
-        let phrase = MessagePhrase { transit, number: *msg, sent, from, to };
+        let via = &words::via(sent, |node| self.name(node));
+        let phrase = MessagePhrase { transit, number: *msg, sent, from, to, via };
         let indent = if matches!(transit, Transit::Sent) { "  " } else { "" };
         self.line(t, phrase.subject().unwrap_or("*"), format_args!("{indent}{phrase}"), out)
     }
 
-    /// The links that a fault came to, where its line leaves them to chance.
-    fn drawn_links(&self, fault: Fault<'_>) -> String {
-        match fault.target {
-            FaultTarget::Links { links, .. }
-                if fault.active && links.len() <= LISTED && fault.line.contains(" random ") =>
-            {
-                let link = |&[a, b]: &[u32; 2]| format!("{} -- {}", self.name(a), self.name(b));
-                format!(" ({})", links.iter().map(link).collect::<Vec<_>>().join(", "))
-            }
+    /// The links or nodes that a fault came to, where its line leaves them to chance.
+    fn drawn(&self, fault: Fault<'_>) -> String {
+        if !fault.active || !fault.line.contains(" random ") {
+            return String::new();
+        }
+        let link = |&[a, b]: &[u32; 2]| format!("{} -- {}", self.name(a), self.name(b));
+        let drawn: Vec<String> = match fault.target {
+            FaultTarget::Links { links, .. } => links.iter().map(link).collect(),
+            target => target.nodes().iter().map(|&node| self.name(node).into()).collect(),
+        };
+        match drawn.len() {
+            0 => " (none)".into(),
+            1..=LISTED => format!(" ({})", drawn.join(", ")),
             _ => String::new(),
         }
     }
@@ -80,13 +85,13 @@ impl Sink for Text<'_> {
 
     fn step(&mut self, At { t, .. }: At, step: Step<'_, ()>, out: &mut Out<'_>) -> io::Result<()> {
         match step {
-            Step::Node(node, output @ Local::Output(_)) => {
-                self.line(t, self.name(node), format_args!("  {output}"), out)
+            Step::Node(node, effect @ (Local::Output(_) | Local::Write(..) | Local::Sync)) => {
+                self.line(t, self.name(node), format_args!("  {effect}"), out)
             }
             Step::Node(node, cause) => self.line(t, self.name(node), cause, out),
             Step::Message(transit, flight) => self.message(t, transit, flight, out),
             Step::Fault(fault) => {
-                self.line(t, "*", format_args!("{fault}{}", self.drawn_links(fault)), out)
+                self.line(t, "*", format_args!("{fault}{}", self.drawn(fault)), out)
             }
         }
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::record::FaultTarget;
+use super::writes::Writes;
 use crate::steps::{At, Fault, Local, Step, Transit};
 
 pub(super) struct WholeRun {
@@ -14,11 +14,13 @@ pub(super) struct WholeRun {
     is_unknown: Vec<bool>,
     /// The places from which the page cannot tell a node's latest output.
     pub unknown_from: Vec<(u32, At)>,
+    pub writes: Writes,
 }
 
 impl WholeRun {
     pub(super) fn new(nodes: usize) -> Self {
-        Self { sent: HashMap::default(), is_unknown: vec![false; nodes], unknown_from: Vec::new() }
+        let (sent, unknown_from, writes) = Default::default();
+        Self { sent, is_unknown: vec![false; nodes], unknown_from, writes }
     }
 
     pub(super) fn note<M>(&mut self, at: At, step: &Step<'_, M>, is_shown: bool) {
@@ -33,9 +35,10 @@ impl WholeRun {
                     self.unknown_from.push((node, at));
                 }
             }
+            &Step::Node(node, local) => self.writes.note(at, node, local, is_shown),
             // A restart leaves a node without an output, and the page has every fault.
-            &Step::Fault(Fault { active: false, target: &FaultTarget::Node(node), .. }) => {
-                self.is_unknown[node as usize] = false;
+            Step::Fault(Fault { active: false, verb: "crash", target, .. }) => {
+                target.machines().iter().for_each(|&node| self.is_unknown[node as usize] = false);
             }
             _ => {}
         }

@@ -2,13 +2,14 @@
 
 mod exports;
 mod filters;
+mod format_2;
 mod queries;
 mod reading;
 mod runs;
 
 use hustings_trace::{Error, Filter, Format, Notes, Trace};
 
-/// A trace with every kind of record. Every later version must open it, so never change it.
+/// A trace with every record of format 1. Every later version must open it, so never change it.
 const FIXTURE: &str = include_str!("../fixtures/format-1.jsonl");
 
 fn open(jsonl: &str) -> Trace {

@@ -16,13 +16,16 @@ fn format_1_opens() {
 }
 
 #[test]
-fn the_writer_writes_format_1() {
+fn the_records_of_format_1_are_written_as_they_were() {
     let (header, mut reader) = Reader::new(FIXTURE.as_bytes()).unwrap();
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     while let Some(record) = reader.next_record().unwrap() {
         writer.write(&record).unwrap();
     }
-    assert_eq!(str::from_utf8(writer.get_ref()).unwrap(), FIXTURE);
+    assert_eq!(
+        str::from_utf8(writer.get_ref()).unwrap(),
+        FIXTURE.replace(r#""format":1"#, r#""format":2"#)
+    );
 }
 
 #[test]

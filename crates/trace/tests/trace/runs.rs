@@ -77,12 +77,18 @@ fn play(header: Header, text: &str, moves: &[(u8, usize, u64)]) -> Run {
                 Event::Fault { fault, active: wait > 0, verb: "crash".into(), target }
             }
             _ => {
-                let to = (node + 1 + pick / NODES % (NODES - 1)) % NODES;
+                let to = pick / NODES % NODES;
                 now[node][node] += 1;
                 flying.push((msg, to));
                 run.clocks.insert(msg, (now[node], None));
                 let (kind, body) = (text.to_owned().into(), json.clone().into());
-                Event::Send { msg, from: node as u32, to: to as u32, kind, body }
+                let (from, to) = (node as u32, to as u32);
+                match (0..NODES as u32).find(|&other| other != from && other != to) {
+                    Some(other) if wait % 2 == 1 => {
+                        Event::Routed { msg, from, to, via: vec![other], kind, body }
+                    }
+                    _ => Event::Send { msg, from, to, kind, body },
+                }
             }
         };
         t += wait;

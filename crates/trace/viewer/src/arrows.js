@@ -1,10 +1,11 @@
 // Paints the diagram's messages and marks.
 
+import { isOnDisk } from "./disk.js";
 import { clamp, mix } from "./numbers.js";
-import { segmentOf } from "./scene.js";
+import { LOOP, segmentOf } from "./scene.js";
 import { drawCross, drawDisc, drawHead, drawLine, drawMark, Labels, setFont } from "./shapes.js";
 import { colours, kindColour, kindDash } from "./theme.js";
-import { briefText, contentText, itemText, shorten } from "./words.js";
+import { briefText, contentText, itemText, shorten, wayText } from "./words.js";
 
 /** @import { Item, Message } from "./data.js" */
 /** @import { Segment } from "./shapes.js" */
@@ -94,6 +95,11 @@ function paintArrow(pen, message, segment, { width, head, dashes }) {
   pen.lineWidth = width;
   if (dashes) pen.setLineDash(kindDash(message.kind));
   drawLine(pen, ...segment);
+  if (message.to === message.node) {
+    const [x0, y, x1] = segment;
+    drawLine(pen, x0, y + LOOP, x0, y);
+    if (message.arrival < Infinity) drawLine(pen, ...(segment = [x1, y, x1, y + LOOP]));
+  }
   if (dashes) pen.setLineDash([]);
   if (head === 0) return;
   pen.fillStyle = colour;
@@ -107,8 +113,13 @@ function paintArrow(pen, message, segment, { width, head, dashes }) {
  * @param {Pen} pen @param {Store} store @param {Item} item @param {number} size
  */
 function paintSymbol(pen, store, item, size) {
-  const [, , x, y] = segmentOf(store, item);
-  if (item.type !== "message") drawMark(pen, item.type, x, y, size);
+  const [start, , x, y] = segmentOf(store, item);
+  if (item.type !== "message" && x > start) {
+    pen.strokeStyle = item.type === "lost" ? colours.bad : colours.warn;
+    pen.lineWidth = size / 2;
+    drawLine(pen, ...cropped(store, item));
+  }
+  if (item.type !== "message") drawMark(pen, item.type, start, y, size);
   else if (item.dropped !== null) drawCross(pen, x, y, Math.max(2.5, 0.85 * size));
 }
 
@@ -150,6 +161,7 @@ function paintLabels(pen, store, chain, bright, dim) {
   const firsts = new Map(outputs.toReversed().map((output) => [output.text, output]));
   const wanted = new Set([
     ...chain.slice(0, 1),
+    ...ifRoom([...bright, ...dim].filter(({ type }) => type === "lost").reverse(), 30_000),
     ...ifRoom([...firsts.values()], 12_000),
     // A failed check is about outputs, and the one that it clashes with is seldom in its past.
     ...ifRoom(
@@ -178,7 +190,19 @@ function paintLabel(labels, store, item) {
     const lanes = Math.abs(store.laneOf[item.to] - store.laneOf[item.node]);
     const shares = lanes === 2 ? [0.25, 0.75, 0.15, 0.85] : [0.5, 0.35, 0.65];
     const along = () => shares.map((share) => [mix(x0, x1, share), mix(y0, y1, share)]);
-    labels.write(shorten(itemText(item), 30), along, colours.ink, `${colours.card}e0`);
+    labels.write(
+      shorten(itemText(item), 30) + wayText(store.run, item),
+      along,
+      colours.ink,
+      `${colours.card}e0`,
+    );
+  } else if (isOnDisk(item)) {
+    if (item.type === "sync" || item.type === "damage") return;
+    const below = (/** @type {number} */ half) =>
+      [16, 32].flatMap((dy) => [half - 6, 0, 6 - half].map((dx) => [x0 + dx, y0 + dy]));
+    const [ink, plate] =
+      item.type === "lost" ? [colours.card, colours.bad] : [colours.muted, colours.wash];
+    labels.write(shorten(itemText(item).replace(/ \([^(]*\)$/, ""), 44), below, ink, plate);
   } else if (contentText(item) && item.type !== "failure") {
     const around = (/** @type {number} */ half) =>
       [-19, 19].flatMap((dy) => [0, half - 6, 6 - half].map((dx) => [x0 + dx, y0 + dy]));

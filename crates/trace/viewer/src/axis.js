@@ -20,6 +20,9 @@ export class Axis {
     for (const item of run.items) {
       item.x0 = this.position(item.t);
       item.x1 = item.type === "message" ? this.position(item.landed ?? last) : item.x0;
+      // A write lasts for as long as it is not safe.
+      if (item.type === "write" || item.type === "lost")
+        item.x1 = this.position(Math.min(item.fate?.t ?? last, last));
     }
     if (this.instant) spreadByLine(run.items.filter((item) => item.t === last));
   }

@@ -1,8 +1,8 @@
 // What lies around and behind the diagram's arrows: the ruler, the lanes, their names and the faults.
 
 import { clamp, invert, roundStep } from "./numbers.js";
-import { drawCross, drawLine, setFont } from "./shapes.js";
-import { colours, faultColour } from "./theme.js";
+import { drawLine, drawNodeFault, setFont } from "./shapes.js";
+import { colours, faultColour, upsetsClock } from "./theme.js";
 import { nodeText, shorten, timeText } from "./words.js";
 
 /** @import { Fault } from "./data.js" */
@@ -191,17 +191,19 @@ export class Backdrop {
   #paintBand(pen, { fault, above, below }) {
     const { view, laneOf, run } = this.store;
     const [left, right] = this.#edges(fault);
-    if (right <= left) return;
+    if (right <= left || above.length === 0) return;
     pen.fillStyle = pen.strokeStyle = faultColour(fault);
     const everyLink = fault.links.length >= Math.max(2, run.links.length);
-    if (everyLink || above.length > Math.max(10, run.nodes.length / 3)) {
+    const isWide = everyLink || above.length > Math.max(10, run.nodes.length / 3);
+    if (isWide) {
       pen.globalAlpha = 0.05;
       pen.fillRect(left, view.top, right - left, view.height);
     } else {
-      const thick = clamp(view.laneHeight * 0.2, 0.75, 8);
+      // A node whose clock is off still runs, so its lane is only lined.
+      const thick = clamp(view.laneHeight * 0.2, 0.75, upsetsClock(fault) ? 3 : 8);
       const ys = (/** @type {number[]} */ nodes) =>
         nodes.filter((node) => laneOf[node] >= 0).map((node) => view.y(laneOf[node]));
-      pen.globalAlpha = fault.node === null ? 0.16 : 0.28;
+      pen.globalAlpha = fault.nodes.length === 0 ? 0.16 : 0.28;
       for (const y of ys(above)) pen.fillRect(left, y - thick, right - left, thick);
       for (const y of ys(below)) pen.fillRect(left, y, right - left, thick);
     }
@@ -211,8 +213,14 @@ export class Backdrop {
     for (const x of [left, right]) drawLine(pen, x, view.top, x, view.top + view.height);
     pen.setLineDash([]);
     pen.globalAlpha = 1;
-    if (fault.node !== null && laneOf[fault.node] >= 0)
-      drawCross(pen, left, view.y(laneOf[fault.node]), 5);
+    if (isWide && view.laneHeight < 12) return;
+    // Beside the lane's marks, which go on under any fault but a crash.
+    const [dx, dy] =
+      fault.verb === "crash"
+        ? [0, 0]
+        : [upsetsClock(fault) ? 22 : 8, -Math.min(17, view.laneHeight / 3)];
+    for (const node of fault.nodes.filter((node) => laneOf[node] >= 0))
+      drawNodeFault(pen, fault, left + dx, view.y(laneOf[node]) + dy, 5);
   }
 
   /** The line at which a run failed. @param {Pen} pen */
@@ -228,23 +236,27 @@ export class Backdrop {
 }
 
 /**
- * A faulty link tints each of its two lanes on the side that faces the other; a crash tints both sides.
+ * A faulty link tints each of its two lanes on the side that faces the other; a fault on nodes tints both sides.
  * @typedef {{fault: Fault, row: number, above: number[], below: number[]}} Band
  */
 
 /**
- * Puts each fault in the row that has been free the longest.
+ * Puts each fault in the row that has been free the longest, or if it recurs, in its own.
  * @param {Fault[]} faults @param {number[]} order @returns {Band[]}
  */
 function stack(faults, order) {
   const lane = invert(order, order.length);
   /** @type {number[]} */
   const freeFrom = [];
+  /** @type {Map<string, number>} */
+  const rows = new Map();
   return faults.map((fault) => {
-    let row = freeFrom.indexOf(Math.min(...freeFrom));
+    let row = rows.get(fault.text) ?? -1;
+    if (!(freeFrom[row] <= fault.begin)) row = freeFrom.indexOf(Math.min(...freeFrom));
     if (!(freeFrom[row] <= fault.begin) && freeFrom.length < MOST_FAULT_ROWS) row = freeFrom.length;
     freeFrom[row] = fault.end ?? Infinity;
-    const links = fault.node === null ? fault.links : [[fault.node]];
+    rows.set(fault.text, row);
+    const links = [...fault.links, ...fault.nodes.map((node) => [node])];
     const [above, below] = [Math.max, Math.min].map((end) => [
       ...new Set(links.map((link) => order[end(...link.map((node) => lane[node]))])),
     ]);

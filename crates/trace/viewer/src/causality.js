@@ -3,7 +3,7 @@
 /** @import { Check, Item, Run } from "./data.js" */
 
 /**
- * Gives each message, output and failure its cause: the delivery, start, timer or input that its node was
+ * Gives each message, output, write, sync and failure its cause: the delivery, start, timer or input that its node was
  * handling. A copy has the line of its original, and so the same cause.
  * @param {Run} run
  */
@@ -17,7 +17,7 @@ export function linkCauses({ items, deliveries, nodes, gaps }) {
       handling[deliveries[next].to] = deliveries[next];
     }
     if (["start", "timer", "input"].includes(item.type)) handling[item.node] = item;
-    else if (item.type !== "missed") item.cause = handling[item.node];
+    else if (item.type !== "missed" && item.type !== "damage") item.cause = handling[item.node];
   }
 }
 

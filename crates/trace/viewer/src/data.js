@@ -18,11 +18,12 @@
  * @property {[Mark["type"], number, number, number, number][]} marks
  * @property {[node: number, t: number, line: number][]} unknown Where an excerpt begins to leave out
  *   a node's outputs.
+ * @property {[line: number, how: Fate["how"], t: number, sealed: number][]} writes
  * @property {(Omit<Fault, "text" | "verb" | "holds"> & {text: number, verb: number})[]} faults
  * @property {{end: string, checks: Check[]} | null} verdict Null if the trace was cut off.
  */
 
-/** @typedef {[number, number | null, number, number, number, number, number, number, Landing | null]} MessageRow */
+/** @typedef {[number, number | null, number, number, number, number, number, number, Landing | null, number[]?]} MessageRow */
 /** @typedef {[t: number, line: number, why: number | null]} Landing */
 /** @typedef {[number, number]} Link */
 /** @typedef {{name: string, holds: boolean | null, why?: string, node?: string}} Check */
@@ -35,7 +36,7 @@
  * @property {string} verb
  * @property {number} begin
  * @property {number | null} end
- * @property {number | null} node
+ * @property {number[]} nodes Empty for a fault on links.
  * @property {Link[]} links
  * @property {boolean} oneWay
  * @property {Set<string>} holds For a hold, each direction that it blocks, as "from to".
@@ -60,6 +61,7 @@
  * @property {number} number
  * @property {number | null} original The number of the message that it is a copy of.
  * @property {number} to
+ * @property {number[]} via The nodes between its ends, if it is routed.
  * @property {Kind} kind
  * @property {number | null} landed When it was delivered or dropped.
  * @property {number} arrival The line of its delivery, or Infinity.
@@ -68,12 +70,19 @@
  */
 
 /** @typedef {Common & Journey} Message */
-/** @typedef {Common & {type: "start" | "timer" | "input" | "missed" | "output" | "failure"}} Mark */
+/** @typedef {{how: "synced" | "kept" | "torn" | "lost", t: number, line: number}} Fate Of a write, at a sync or a crash. */
+/** @typedef {"write" | "lost" | "sync" | "damage"} OnDisk A write that is lost or torn is `lost`. */
+/** @typedef {Common & {type: "start" | "timer" | "input" | "missed" | "output" | "failure" | OnDisk, fate: Fate | null}} Mark */
 /** @typedef {Message | Mark} Item */
 /** @typedef {ReturnType<typeof unpack>} Run */
 
+/** Shared by every message that is not routed. @type {number[]} */
+const DIRECT = [];
+/** The most nodes that are named after a fault that drew them. */
+const MOST_DRAWN = 16;
+
 /** @param {Data} data */
-export function unpack({ texts, messages: messageRows, marks: markRows, faults, ...rest }) {
+export function unpack({ texts, messages: messageRows, marks: markRows, writes, faults, ...rest }) {
   const failures = rest.verdict?.checks.filter((check) => check.holds === false) ?? [];
   const ranks = new Map(rest.kinds);
   /** @type {Map<number, Kind>} */
@@ -91,6 +100,7 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
   const marks = markRows.map(([type, node, t, line, text]) =>
     markOf(type, node, t, line, texts[text]),
   );
+  sealWrites(marks, writes);
   const reachesEnd = rest.window[1] === rest.ended && rest.past === null;
   for (const check of reachesEnd ? failures : []) {
     const node = rest.nodes.findIndex(({ name }) => name === check.node);
@@ -109,7 +119,7 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
     items,
     deliveries: messages.filter((m) => m.arrival < Infinity).sort((a, b) => a.arrival - b.arrival),
     outputs: marks.filter(({ type }) => type === "output"),
-    faults: faults.map((fault) => unpackFault(fault, texts)),
+    faults: faults.map((fault) => unpackFault(fault, texts, rest.nodes)),
     failures,
   };
 }
@@ -119,11 +129,20 @@ export function unpack({ texts, messages: messageRows, marks: markRows, faults, 
  * @param {string} text @returns {Mark}
  */
 function markOf(type, node, t, line, text) {
-  return { type, index: 0, node, t, line, text, cause: null, x0: NaN, x1: NaN };
+  return { type, index: 0, node, t, line, text, cause: null, x0: NaN, x1: NaN, fate: null };
+}
+
+/** @param {Mark[]} marks @param {Data["writes"]} writes */
+function sealWrites(marks, writes) {
+  const fates = new Map(writes.map(([write, how, t, line]) => [write, { how, t, line }]));
+  for (const mark of marks) {
+    mark.fate = fates.get(mark.line) ?? null;
+    if (mark.fate?.how === "lost" || mark.fate?.how === "torn") mark.type = "lost";
+  }
 }
 
 /** @param {MessageRow} row @param {Kind} kind @param {string[]} texts @returns {Message} */
-function unpackMessage([number, original, node, to, , body, t, line, landing], kind, texts) {
+function unpackMessage([number, original, node, to, , body, t, line, landing, via], kind, texts) {
   const why = landing?.[2] ?? null;
   return {
     type: "message",
@@ -138,6 +157,7 @@ function unpackMessage([number, original, node, to, , body, t, line, landing], k
     number,
     original,
     to,
+    via: via ?? DIRECT,
     kind,
     landed: landing?.[0] ?? null,
     arrival: landing && why === null ? landing[1] : Infinity,
@@ -159,12 +179,15 @@ function countTwins(messages) {
   }
 }
 
-/** @param {Data["faults"][number]} fault @param {string[]} texts @returns {Fault} */
-function unpackFault(fault, texts) {
+/** @param {Data["faults"][number]} fault @param {string[]} texts @param {NetNode[]} nodes @returns {Fault} */
+function unpackFault(fault, texts, nodes) {
+  let text = texts[fault.text];
+  if (text.includes(" random ") && fault.nodes.length > 0 && fault.nodes.length <= MOST_DRAWN)
+    text += ` (${fault.nodes.map((node) => nodes[node].name).join(", ")})`;
   const verb = texts[fault.verb];
   const held = verb === "hold" ? fault.links : [];
   const paths = held.flatMap(([a, b]) => (fault.oneWay ? `${a} ${b}` : [`${a} ${b}`, `${b} ${a}`]));
-  return { ...fault, text: texts[fault.text], verb, holds: new Set(paths) };
+  return { ...fault, text, verb, holds: new Set(paths) };
 }
 
 /** @param {Fault} fault @param {number} t */
@@ -178,17 +201,11 @@ export function isDropped(item) {
 }
 
 /** The nodes that a fault touches. @param {Fault} fault */
-export function nodesOf({ node, links }) {
-  return node === null ? links.flat() : [node];
+export function nodesOf({ nodes, links }) {
+  return nodes.length > 0 ? nodes : links.flat();
 }
 
 /** @param {Run} run @param {number | null} number */
 export function messageNumbered({ items }, number) {
   return items.find((item) => item.type === "message" && item.number === number);
-}
-
-/** The hold that a message waited for, if any. @param {Run} run @param {Message} message */
-export function holdOn({ faults }, { node, to, t, landed, dropped }) {
-  if (dropped !== null || landed === t) return undefined;
-  return faults.find((fault) => fault.end === landed && fault.holds.has(`${node} ${to}`));
 }

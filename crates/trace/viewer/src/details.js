@@ -1,14 +1,23 @@
 // The panel of words: the selected item and why it happened, or else a summary of the run.
 
 import { culpritOf } from "./causality.js";
-import { holdOn } from "./data.js";
+import { toldWhileUnsynced, writesSealedBy } from "./disk.js";
 import { byId, element, muted } from "./dom.js";
 import { idHints } from "./ids.js";
 import { faultRow, itemRow, section } from "./lists.js";
 import { obstaclesTo } from "./obstacles.js";
+import { holdOn } from "./route.js";
 import { itemSwatch } from "./shapes.js";
 import { describeMatches, describeRun } from "./summary.js";
-import { contentText, countText, nameText, placeText, shorten, whenText } from "./words.js";
+import {
+  contentText,
+  countText,
+  nameText,
+  placeText,
+  shorten,
+  viaText,
+  whenText,
+} from "./words.js";
 
 /** @import { Item } from "./data.js" */
 /** @import { Store } from "./store.js" */
@@ -57,7 +66,7 @@ function describeItem(store, item, ids) {
     element(
       "p",
       {},
-      placeText(run, item),
+      placeText(run, item) + viaText(run, item),
       muted(` · ${whenText(item)}${hold ? ` (${hold.text})` : ""}`),
       original !== null && muted(`. A copy of #${original}`),
     ),
@@ -71,8 +80,11 @@ function describeCauses(store, item) {
   const { run, chain, past, onlyPast } = store;
   if (item.type === "missed") {
     const crashes = run.faults.filter(
-      ({ node, begin, end }) =>
-        node === item.node && begin <= item.t && item.t <= (end ?? Infinity),
+      ({ verb, nodes, begin, end }) =>
+        verb === "crash" &&
+        nodes.includes(item.node) &&
+        begin <= item.t &&
+        item.t <= (end ?? Infinity),
     );
     return section("Faults in the way", crashes, (fault) => faultRow(store, fault));
   }
@@ -81,7 +93,7 @@ function describeCauses(store, item) {
   const [causes, effects] = run.opaque
     ? ["Preceded by", "Followed by"]
     : ["Because of", "In direct answer"];
-  const { lost, faults } = obstaclesTo(run, item, past);
+  const { lost, writes, faults } = obstaclesTo(run, item, past);
   const isCulprit = run.failures.some((check) => culpritOf(run, check) === item);
   const outputs = isCulprit ? run.outputs.filter(({ index }) => index < item.index).reverse() : [];
   const earlier = past.filter((other) => other.type === "message" && other !== item);
@@ -93,8 +105,11 @@ function describeCauses(store, item) {
   );
   return [
     ...section(`Earlier outputs${within}`, outputs, row, 3),
+    ...section(`Told before it was synced${within}`, toldWhileUnsynced(run, item), row, 3),
+    ...section(`Its writes${within}`, writesSealedBy(run, item), row),
     ...section(causes, chain.slice(1), row),
     ...section("Faults in the way", faults, (fault) => faultRow(store, fault), 3),
+    ...section(`Lost writes${within}`, writes, row, 3),
     ...section(`Lost or held on the way${within}`, lost, row, 3),
     ...section(
       effects + within,

@@ -1,7 +1,7 @@
 // The legend, the choice of nodes and the search box.
 
 import { byId, element, inputById, muted } from "./dom.js";
-import { dropSwatch, kindSwatch } from "./shapes.js";
+import { dropSwatch, faultSwatch, kindSwatch, markSwatch } from "./shapes.js";
 import { countText, nodeText, shorten } from "./words.js";
 
 /** @import { Store } from "./store.js" */
@@ -41,6 +41,27 @@ export function showLegend(store) {
     fold.textContent = store.folded
       ? `${countText(counts.folded, "periodic event")} folded`
       : "Fold periodic";
+  });
+}
+
+/** Explains the signs of pauses, clocks and disks, as far as the run has them. @param {Store} store */
+export function showSigns(store) {
+  const { faults, items } = store.run;
+  const verbs = new Set(faults.map(({ verb }) => verb));
+  const types = new Set(items.map(({ type }) => type));
+  store.on(["filter", "theme"], () => {
+    /** @type {[boolean, HTMLElement, string][]} */
+    const signs = [
+      [verbs.has("pause"), faultSwatch({ verb: "pause" }), "Paused"],
+      [verbs.has("skew") || verbs.has("drift"), faultSwatch({ verb: "skew" }), "Clock off"],
+      [types.has("write"), markSwatch("write"), "Write"],
+      [types.has("sync"), markSwatch("sync"), "Sync"],
+      [types.has("damage"), markSwatch("damage"), "Crash before a sync"],
+      [types.has("lost"), markSwatch("lost"), "Lost or torn write"],
+    ];
+    byId("signs").replaceChildren(
+      ...signs.flatMap(([occurs, sign, name]) => (occurs ? element("span", {}, sign, name) : [])),
+    );
   });
 }
 

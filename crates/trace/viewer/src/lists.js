@@ -1,7 +1,7 @@
 // The lists of the details panel, and their rows.
 
-import { holdOn } from "./data.js";
 import { element, muted } from "./dom.js";
+import { holdOn } from "./route.js";
 import { faultSwatch, itemSwatch } from "./shapes.js";
 import {
   contentText,

@@ -7,7 +7,7 @@ import { messageNumbered, unpack } from "./data.js";
 import { showDetails } from "./details.js";
 import { Diagram } from "./diagram.js";
 import { byId } from "./dom.js";
-import { offerNodes, offerSearch, showLegend } from "./filters.js";
+import { offerNodes, offerSearch, showLegend, showSigns } from "./filters.js";
 import { showHeading } from "./heading.js";
 import { laneOrder, layOut } from "./layout.js";
 import { Network } from "./network.js";
@@ -35,6 +35,7 @@ function main() {
 
   showHeading(store);
   showLegend(store);
+  showSigns(store);
   offerNodes(store);
   offerSearch(store);
   showDetails(store);

@@ -1,7 +1,8 @@
 // The state of the network at one time.
 
-import { holdOn, isActive } from "./data.js";
+import { isActive } from "./data.js";
 import { clamp, firstIndex } from "./numbers.js";
+import { fatalHop, holdOn } from "./route.js";
 
 /** @import { Mark, Message, Run } from "./data.js" */
 
@@ -21,8 +22,9 @@ export class Outputs {
       this.#changes[node].push({ t, line, to: "its output is not in this excerpt" });
     for (const output of run.outputs)
       this.#changes[output.node].push({ t: output.t, line: output.line, to: output });
-    for (const { verb, node, end } of run.faults) {
-      if (verb === "crash" && node !== null && end !== null)
+    for (const { verb, nodes, end } of run.faults) {
+      if (verb !== "crash" || end === null) continue;
+      for (const node of nodes)
         this.#changes[node].push({ t: end, line: 0, to: "no output since its restart" });
     }
     for (const own of this.#changes) own.sort((a, b) => a.t - b.t || a.line - b.line);
@@ -58,18 +60,27 @@ export class Outputs {
 
 /** @param {Run} run @param {number} t */
 export function crashedAt(run, t) {
-  return new Set(run.faults.flatMap((fault) => (isActive(fault, t) ? (fault.node ?? []) : [])));
+  const crashes = run.faults.filter((fault) => fault.verb === "crash" && isActive(fault, t));
+  return new Set(crashes.flatMap((fault) => fault.nodes));
+}
+
+/** The faults that hold on nodes without crashing them. @param {Run} run @param {number} t */
+export function ailmentsAt(run, t) {
+  return run.faults.filter((it) => it.verb !== "crash" && it.nodes.length > 0 && isActive(it, t));
 }
 
 /**
- * How far along its link a message is, from 0 to 1. One that is held waits just short of the middle,
- * and one that is dropped ends there.
+ * How many links a message has crossed, with the share of the one that it is on. One that is held
+ * waits just short of a link's middle, and one that is dropped ends there. A crashed or paused
+ * receiver stops it near the end.
  * @param {Run} run @param {Message} message @param {number} t
  */
 export function progressOf(run, message, t) {
   const landed = message.landed ?? run.window[1];
   const share = landed > message.t ? clamp((t - message.t) / (landed - message.t), 0, 1) : 1;
-  if (message.dropped !== null) return share * (message.dropped === "crash" ? 0.85 : 0.4);
-  if (holdOn(run, message)) return Math.min(0.4, 4 * share);
-  return message.landed === null ? 0.5 * share : share;
+  if (message.dropped !== null)
+    return share * (fatalHop(run, message) + (message.dropped === "crash" ? 0.85 : 0.4));
+  const [hold, hops] = [holdOn(run, message), message.via.length + 1];
+  if (hold) return Math.min(hops - (hold.verb === "pause" ? 0.15 : 0.6), 4 * share * hops);
+  return hops * (message.landed === null ? 0.5 * share : share);
 }

@@ -3,11 +3,12 @@
 import { isActive } from "./data.js";
 import { byId, showTooltip } from "./dom.js";
 import { boundsOf, keepApart } from "./layout.js";
-import { crashedAt, progressOf } from "./moment.js";
+import { ailmentsAt, crashedAt, progressOf } from "./moment.js";
 import { NodePainter } from "./nodes.js";
 import { clamp, mix, scatter } from "./numbers.js";
+import { hopsOf } from "./route.js";
 import { thin } from "./scene.js";
-import { drawCross, drawDisc, drawLine } from "./shapes.js";
+import { drawBars, drawCross, drawDisc, drawLine } from "./shapes.js";
 import { distance, listen, Surface } from "./surface.js";
 import { colours, faultColour, kindColour, severs } from "./theme.js";
 import { countText, itemLines, nodeText, stateText, timeText } from "./words.js";
@@ -99,7 +100,7 @@ export class Network {
     if (message) {
       pen.strokeStyle = `${colours.accent}40`;
       pen.lineWidth = 8;
-      this.#strokeLinks(pen, [[message.node, message.to]]);
+      this.#strokeLinks(pen, hopsOf(message));
     }
     // What lets nothing through goes on top.
     for (const fault of faults.toSorted((a, b) => Number(severs(a)) - Number(severs(b))))
@@ -145,9 +146,7 @@ export class Network {
       drawDisc(pen, x, y, 2 * size, colours.card);
       pen.fillStyle = colours.hold;
       if (severs(fault)) drawCross(pen, x, y, size);
-      else
-        for (const side of [-1, 0.35])
-          pen.fillRect(x + side * size, y - size, 0.65 * size, 2 * size);
+      else drawBars(pen, x, y, size);
     }
   }
 
@@ -177,14 +176,17 @@ export class Network {
       .filter((message) => message.dropped !== null || (message.landed ?? Infinity) > now);
     const size = clamp(this.#radius / 2.6, 1.5, 4.2);
     this.#dots = thin(messages, MOST_DOTS, store).map((message) => {
-      const share = progressOf(run, message, now);
-      const { x, y } = this.#along(message.node, message.to, share, 0.8 * size);
+      const progress = progressOf(run, message, now);
+      const hop = Math.min(Math.floor(progress), message.via.length);
+      const [from, to] = hopsOf(message)[hop] ?? [message.node, message.node];
+      const share = progress - hop;
+      const { x, y } = this.#along(from, to, share, 0.8 * size);
       pen.globalAlpha = lit && !lit[message.index] ? 0.7 : 1;
       if ((message.landed ?? Infinity) <= now) {
         drawCross(pen, x, y, 0.8 * size);
       } else {
         // A tail shows which way it goes.
-        const tail = this.#along(message.node, message.to, Math.max(0, share - 0.16), 0.8 * size);
+        const tail = this.#along(from, to, Math.max(0, share - 0.16), 0.8 * size);
         pen.strokeStyle = `${kindColour(message.kind)}70`;
         pen.lineWidth = 0.7 * size;
         drawLine(pen, tail.x, tail.y, x, y);
@@ -218,6 +220,7 @@ export class Network {
     if (message) return showTooltip(event, ...itemLines(run, message));
     if (node < 0) return showTooltip();
     const latest = stateText(this.store.outputs.at(node, now), crashedAt(run, now).has(node));
-    showTooltip(event, nodeText(run.nodes[node]), `id ${run.nodes[node].id}`, latest);
+    const ailments = ailmentsAt(run, now).flatMap((it) => (it.nodes.includes(node) ? it.text : []));
+    showTooltip(event, nodeText(run.nodes[node]), `id ${run.nodes[node].id}`, latest, ...ailments);
   }
 }

@@ -1,10 +1,10 @@
 // Paints the network's nodes, with their names and latest outputs.
 
 import { neighboursOf } from "./layout.js";
-import { crashedAt } from "./moment.js";
+import { ailmentsAt, crashedAt } from "./moment.js";
 import { extent, scatter } from "./numbers.js";
-import { drawCross, drawDisc, Labels, setFont } from "./shapes.js";
-import { colours } from "./theme.js";
+import { drawCross, drawDisc, drawNodeFault, Labels, setFont } from "./shapes.js";
+import { colours, upsetsClock } from "./theme.js";
 import { briefText, nodeText, shorten } from "./words.js";
 
 /** @import { Store } from "./store.js" */
@@ -57,6 +57,17 @@ export class NodePainter {
       } else if (stressed || scatter(node) * seen.length < MOST_NODES) {
         this.#paintRunning(pen, node, points[node], radius);
       }
+    }
+    for (const fault of ailmentsAt(run, now)) {
+      const aside = upsetsClock(fault) ? -radius : radius;
+      for (const node of fault.nodes.filter((it) => !crashed.has(it)).slice(0, MOST_NODES))
+        drawNodeFault(
+          pen,
+          fault,
+          points[node].x + aside,
+          points[node].y - 0.8 * radius,
+          radius / 2.2,
+        );
     }
     if (radius >= LEGIBLE) this.#paintLabels(pen, stage, seen, crashed);
   }

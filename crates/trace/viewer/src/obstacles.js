@@ -1,12 +1,13 @@
 // What stood in the way of an event: the news that never reached its past, and the faults there.
 
-import { holdOn, nodesOf } from "./data.js";
+import { nodesOf } from "./data.js";
+import { holdOn } from "./route.js";
 
 /** @import { Item, Run } from "./data.js" */
 
 /**
  * The faults that touched a node of the past, and the messages and inputs that such a node did not
- * get, up to its last event in that past. The latest come first.
+ * get and the writes that it lost, up to its last event in that past. The latest come first.
  * @param {Run} run @param {Item} item @param {Item[]} past
  */
 export function obstaclesTo(run, item, past) {
@@ -23,8 +24,17 @@ export function obstaclesTo(run, item, past) {
     if (other.dropped !== null) return landed <= end;
     return other.t <= end && end < landed && (holdOn(run, other)?.begin ?? Infinity) <= end;
   });
+  const writes = run.items.filter(
+    (other) => other.type === "lost" && other !== item && other.t <= until[other.node],
+  );
   // A message's own way counts too: what dropped or held it may have begun after it was sent.
-  if (item.type === "message") until[item.to] = Math.max(until[item.to], item.landed ?? run.ended);
+  for (const other of past) {
+    if (other.type !== "message") continue;
+    for (const node of [...other.via, other.to])
+      until[node] = Math.max(until[node], other.landed ?? run.ended);
+  }
+  // So does the crash that took a write.
+  if (item.type === "lost") until[item.node] = item.fate?.t ?? item.t;
   const faults = run.faults.filter((fault) => nodesOf(fault).some((n) => fault.begin <= until[n]));
-  return { lost: lost.reverse(), faults: faults.reverse() };
+  return { lost: lost.reverse(), writes: writes.reverse(), faults: faults.reverse() };
 }

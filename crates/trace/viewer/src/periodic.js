@@ -7,7 +7,7 @@ const STRAY = { share: 0.05, micros: 2000 };
 
 /**
  * By an item's index, 1 if it is periodic. A timer is if it keeps a steady period. A message is if
- * its cause is, and it is like the last of its kind on its link. Whatever causes something that is
+ * its cause is, and it is like the last of its kind on its link, and so are writes and syncs. Whatever causes something that is
  * not periodic is not periodic either.
  * @param {Run} run
  */
@@ -16,7 +16,7 @@ export function findPeriodic({ items, gaps, opaque }) {
   /** @type {Map<string, {t: number, period: number, shape: string}>} */
   const latest = new Map();
   for (const item of items) {
-    if (item.type !== "timer" && item.type !== "message") continue;
+    if (!["timer", "message", "write", "sync"].includes(item.type)) continue;
     const [series, shape] = seriesAndShape(item);
     const last = latest.get(series);
     const period = item.t - (last?.t ?? NaN);
@@ -37,6 +37,7 @@ export function findPeriodic({ items, gaps, opaque }) {
 /** Items of a series are alike if they differ only in numbers, and meet one fate. @param {Item} item */
 function seriesAndShape(item) {
   const text = item.text.replace(/\d+/g, "0");
-  if (item.type !== "message") return [`${item.node} timer ${item.text}`, ""];
+  if (item.type === "timer") return [`${item.node} timer ${item.text}`, ""];
+  if (item.type !== "message") return [`${item.node} ${item.type} ${text}`, ""];
   return [`${item.node} ${item.to} ${item.kind.index}`, `${item.dropped} ${text}`];
 }

@@ -1,5 +1,6 @@
 // Which items the diagram draws, and where.
 
+import { isOnDisk } from "./disk.js";
 import { clamp, scatter } from "./numbers.js";
 
 /** @import { Item } from "./data.js" */
@@ -9,7 +10,21 @@ import { clamp, scatter } from "./numbers.js";
 
 /** How near the pointer must come to an item, in pixels. */
 const REACH = 7;
-const MARK_GROUPS = { start: 0, timer: 1, input: 2, output: 3, failure: 4, missed: 5 };
+const MARK_GROUPS = {
+  start: 0,
+  timer: 1,
+  input: 2,
+  output: 3,
+  failure: 4,
+  missed: 5,
+  write: 6,
+  lost: 7,
+  sync: 8,
+  damage: 9,
+};
+const MARKS = Object.keys(MARK_GROUPS).length;
+/** The height and the least width of the loop that a message to its own sender makes. */
+export const LOOP = 14;
 
 /** The items in view: those with an end on a lane that is on the screen. @param {Store} store */
 export function itemsInView(store) {
@@ -33,11 +48,11 @@ export function thin(items, budget, { run, lit }) {
   const groupOf = (/** @type {Item} */ item) => {
     const sort =
       item.type === "message"
-        ? 6 + 2 * item.kind.index + (item.dropped === null ? 0 : 1)
+        ? MARKS + 2 * item.kind.index + (item.dropped === null ? 0 : 1)
         : MARK_GROUPS[item.type];
     return 2 * sort + (lit ? lit[item.index] : 0);
   };
-  const counts = new Uint32Array(12 + 4 * run.kinds.length);
+  const counts = new Uint32Array(2 * MARKS + 4 * run.kinds.length);
   for (const item of items) counts[groupOf(item)]++;
   let [left, share] = [budget, 0];
   counts.toSorted().forEach((count, i) => {
@@ -49,15 +64,22 @@ export function thin(items, budget, { run, lit }) {
 
 /**
  * Where an item is drawn. A mark is a point. A message that does not arrive stops short of its
- * lane, and one that would hide another is set beside it.
+ * lane, and one that would hide another is set beside it. One to its own sender is the top of a loop.
+ * A write is a line below the lane, and what seals it stands beside its end.
  * @param {Store} store @param {Item} item @returns {Segment}
  */
 export function segmentOf({ view, laneOf }, item) {
   const [x, y] = [view.x(item.x0), view.y(laneOf[item.node])];
+  if (isOnDisk(item)) {
+    const track = y + Math.min(18, view.laneHeight / 3);
+    const aside = item.type === "sync" || item.type === "damage" ? 12 : 0;
+    return [x + aside, track, view.x(item.x1) + aside, track];
+  }
   if (item.type !== "message") return [x, y, x, y];
   const target = view.y(laneOf[item.to]);
   const aside = 3 * Math.min(item.twins, 4);
   const [x0, x1] = [x + aside, view.x(item.x1) + aside];
+  if (item.to === item.node) return [x0, y - LOOP, Math.max(x1, x0 + LOOP), y - LOOP];
   if (item.arrival < Infinity) return [x0, y, x1, target];
   const short = Math.sign(target - y) * Math.min(view.laneHeight / 2, 16);
   return [x0, y, Math.max(x1, x0 + 6), target - short];
@@ -74,7 +96,12 @@ export function pick(store, items, at) {
     const [dx, dy] = [x1 - x0, y1 - y0];
     const along = clamp(((at.x - x0) * dx + (at.y - y0) * dy) / (dx * dx + dy * dy || 1), 0, 1);
     const gap = Math.hypot(at.x - x0 - along * dx, at.y - y0 - along * dy);
-    const favour = item.type === "output" ? REACH + 1 : item.type === "message" ? 0 : REACH;
+    const favour =
+      item.type === "output" || item.type === "lost"
+        ? REACH + 1
+        : item.type === "message"
+          ? 0
+          : REACH;
     const score = gap - favour - (store.lit?.[item.index] ?? 0);
     if (gap <= REACH && score < least) [best, least] = [item, score];
   }

@@ -3,7 +3,7 @@
 import { isDropped } from "./data.js";
 import { element } from "./dom.js";
 import { freshPen } from "./surface.js";
-import { colours, faultColour, kindColour, kindDash, SANS } from "./theme.js";
+import { colours, faultColour, kindColour, kindDash, SANS, upsetsClock } from "./theme.js";
 
 /** @import { Fault, Item, Kind, Mark } from "./data.js" */
 /** @import { Pen } from "./surface.js" */
@@ -42,6 +42,36 @@ export function drawCross(pen, x, y, size) {
   pen.lineWidth = size / 2;
   drawLine(pen, x - size, y - size, x + size, y + size);
   drawLine(pen, x - size, y + size, x + size, y - size);
+}
+
+/** Two bars, as on a pause button. @param {Pen} pen @param {number} x @param {number} y @param {number} size */
+export function drawBars(pen, x, y, size) {
+  for (const side of [-1, 0.35]) pen.fillRect(x + side * size, y - size, 0.65 * size, 2 * size);
+}
+
+/**
+ * The sign of a fault on a node: a cross, two bars, or a dial.
+ * @param {Pen} pen @param {Pick<Fault, "verb">} fault @param {number} x @param {number} y @param {number} r
+ */
+export function drawNodeFault(pen, fault, x, y, r) {
+  if (fault.verb === "crash") return drawCross(pen, x, y, r);
+  drawDisc(pen, x, y, 1.4 * r, faultColour(fault));
+  pen.fillStyle = pen.strokeStyle = colours.card;
+  if (!upsetsClock(fault)) return drawBars(pen, x, y, 0.65 * r);
+  pen.lineWidth = r / 3.5;
+  drawLine(pen, x, y - r, x, y + 0.1 * r);
+  drawLine(pen, x, y, x + 0.8 * r, y + 0.4 * r);
+}
+
+/** A disk. @param {Pen} pen @param {number} x @param {number} y @param {number} r @param {string} fill @param {string} ink */
+function drawDrum(pen, x, y, r, fill, ink) {
+  [pen.fillStyle, pen.strokeStyle] = [fill, ink];
+  pen.beginPath();
+  pen.ellipse(x, y + 0.7 * r, r, 0.45 * r, 0, 0, Math.PI);
+  pen.ellipse(x, y - 0.7 * r, r, 0.45 * r, 0, Math.PI, 4 * Math.PI);
+  pen.closePath();
+  pen.fill();
+  pen.stroke();
 }
 
 /** @param {Pen} pen @param {number[][]} corners */
@@ -85,6 +115,26 @@ export function drawMark(pen, type, x, y, r) {
     pen.strokeStyle = colours.muted;
     pen.strokeRect(x - 1.2 * r, y - 1.2 * r, 2.4 * r, 2.4 * r);
     drawCross(pen, x, y, 0.8 * r);
+  } else if (type === "write") {
+    drawDrum(pen, x, y, r, colours.card, colours.ink);
+  } else if (type === "lost") {
+    drawDrum(pen, x, y, r, colours.bad, colours.bad);
+  } else if (type === "sync") {
+    pen.strokeStyle = colours.good;
+    pen.lineWidth = r / 2.2;
+    drawLine(pen, x - r, y, x - 0.2 * r, y + 0.8 * r);
+    drawLine(pen, x - 0.4 * r, y + 0.8 * r, x + r, y - r);
+  } else if (type === "damage") {
+    pen.fillStyle = colours.bad;
+    const bolt = [
+      [0.5, -1.4],
+      [-0.9, 0.3],
+      [-0.1, 0.3],
+      [-0.5, 1.4],
+      [0.9, -0.3],
+      [0.1, -0.3],
+    ];
+    fillPolygon(pen, ...bolt.map(([dx, dy]) => [x + dx * r, y + dy * r]));
   } else if (type === "input") {
     pen.fillRect(x - 0.75 * r, y - 0.75 * r, 1.5 * r, 1.5 * r);
   } else {
@@ -165,6 +215,7 @@ export function faultSwatch(fault) {
   return swatch((pen) => {
     pen.fillStyle = `${faultColour(fault)}60`;
     pen.fillRect(1, 3, 18, 8);
+    if (fault.verb === "pause" || upsetsClock(fault)) drawNodeFault(pen, fault, 10, 7, 4.5);
   });
 }
 

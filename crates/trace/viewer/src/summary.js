@@ -37,6 +37,11 @@ export function describeRun(store) {
         : "Click a message or an output to see why it happened.",
     ),
     ...section("Checks", [...checks], (check) => checkRow(store, check), 30),
+    ...section(
+      "Lost writes",
+      shown.filter(({ type }) => type === "lost"),
+      row,
+    ),
     ...(run.failures.length > 0 && !run.excerpt ? describeNodes(store) : []),
     ...section("Faults", faults, (fault) => faultRow(store, fault)),
     ...section("Drops", shown.filter(isDropped), row),

@@ -21,6 +21,8 @@ const LIGHT = {
   bad: "#c62f3e",
   warn: "#9a6200",
   hold: "#1f6fb5",
+  pause: "#6d3fc0",
+  clock: "#0b7c80",
   agreed: "#0b6a8f",
   kinds: ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4b2e83"],
 };
@@ -38,6 +40,8 @@ const DARK = {
   bad: "#ff7782",
   warn: "#eeb44f",
   hold: "#6cb6f5",
+  pause: "#bf9cff",
+  clock: "#4fd1d0",
   agreed: "#5cc8e8",
   kinds: ["#3d8fe0", "#f0a92b", "#1fbf93", "#e08bb9", "#9ad8fa", "#e8691c", "#f0e442"],
 };
@@ -76,6 +80,13 @@ export function severs({ verb }) {
 }
 
 /** @param {Pick<Fault, "verb">} fault */
+export function upsetsClock({ verb }) {
+  return verb === "skew" || verb === "drift";
+}
+
+/** @param {Pick<Fault, "verb">} fault */
 export function faultColour(fault) {
+  if (fault.verb === "pause") return colours.pause;
+  if (upsetsClock(fault)) return colours.clock;
   return severs(fault) ? colours.bad : fault.verb === "hold" ? colours.hold : colours.warn;
 }

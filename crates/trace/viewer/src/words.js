@@ -1,6 +1,12 @@
 // How things are put into words.
 
-/** @import { Fault, Item, Message, NetNode, Run } from "./data.js" */
+/** @import { Fault, Item, Mark, Message, NetNode, Run } from "./data.js" */
+
+/** The reasons for a drop that are no fault's verb, in brief and in full. */
+const LOSSES = new Map([
+  ["queue", ["queue full", "no room in a link's queue"]],
+  ["unreachable", ["no route", "no route leads there"]],
+]);
 
 /** @param {number} micros @param {number} largest Of times that stand together, and so share a unit. */
 export function timeText(micros, largest = micros) {
@@ -49,6 +55,7 @@ export function briefText(json, length) {
 
 /** An item's body, value or timer; empty if it has nothing to say. @param {Item} item */
 export function contentText({ type, text }) {
+  if (type === "write" || type === "lost" || type === "damage") return text.replace(/^writes /, "");
   if (type === "timer" || type === "failure") return text === "()" ? "" : text;
   return type === "message" && (text === "null" || text === "{}") ? "" : valueText(text);
 }
@@ -56,12 +63,15 @@ export function contentText({ type, text }) {
 /** @param {Item} item */
 export function nameText(item) {
   if (item.type === "missed") return "Missed input";
+  if (item.type === "lost") return item.fate?.how === "torn" ? "Torn write" : "Lost write";
+  if (item.type === "damage") return "Unsynced writes";
   return item.type === "message" ? item.kind.name : item.type[0].toUpperCase() + item.type.slice(1);
 }
 
 /** @param {Item} item */
 export function itemText(item) {
-  return `${nameText(item)} ${contentText(item)}`.trim();
+  const isPhrase = item.type === "write" || item.type === "lost" || item.type === "damage";
+  return `${nameText(item)}${isPhrase ? ":" : ""} ${contentText(item)}`.trim();
 }
 
 /** @param {Run} run @param {Item} item @param {(node: NetNode) => string} name */
@@ -70,16 +80,44 @@ export function placeText({ nodes }, item, name = nodeText) {
   return item.type === "message" ? `${here} → ${name(nodes[item.to])}` : `node ${here}`;
 }
 
+/** ` via b, c` for a routed message. @param {Run} run @param {Item} item @param {(node: NetNode) => string} name */
+export function viaText({ nodes }, item, name = nodeText) {
+  if (item.type !== "message" || item.via.length === 0) return "";
+  return ` via ${item.via.map((node) => name(nodes[node])).join(", ")}`;
+}
+
+/** What an arrow cannot show: its route, or a drop that no fault explains. @param {Run} run @param {Message} message */
+export function wayText(run, message) {
+  const loss = LOSSES.get(message.dropped ?? "");
+  return loss
+    ? ` · ${loss[0]}`
+    : shorten(
+        viaText(run, message, ({ name }) => name),
+        16,
+      );
+}
+
+/** @param {Mark["fate"]} fate */
+function sealText(fate) {
+  if (!fate) return "not synced by the end of the trace";
+  if (fate.how === "synced") return `synced at ${timeText(fate.t)}`;
+  return `never synced, and ${fate.how} in the crash at ${timeText(fate.t)}`;
+}
+
 /** @param {Message} message */
 function fateText({ t, landed, dropped }) {
   if (landed === null) return "not delivered by the end of the trace";
-  if (dropped !== null) return `dropped at ${timeText(landed)} (${dropped})`;
+  if (dropped !== null)
+    return `dropped at ${timeText(landed)} (${LOSSES.get(dropped)?.[1] ?? dropped})`;
   return `delivered ${timeText(landed - t)} later`;
 }
 
 /** @param {Item} item */
 export function whenText(item) {
   if (item.type === "message") return `Sent at ${timeText(item.t)}, ${fateText(item)}`;
+  if (item.type === "write" || item.type === "lost")
+    return `Written at ${timeText(item.t)}, ${sealText(item.fate)}`;
+  if (item.type === "damage") return `at the crash at ${timeText(item.t)}`;
   return timeText(item.t) + (item.type === "missed" ? ", lost because the node was crashed" : "");
 }
 
@@ -91,7 +129,11 @@ export function stateText(latest, isCrashed) {
 
 /** An item in a tooltip. @param {Run} run @param {Item} item */
 export function itemLines(run, item) {
-  return [shorten(itemText(item), 240), placeText(run, item), whenText(item)];
+  return [
+    shorten(itemText(item), 240),
+    placeText(run, item) + shorten(viaText(run, item), 120),
+    whenText(item),
+  ];
 }
 
 /** @param {Fault} fault */

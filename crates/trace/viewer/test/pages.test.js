@@ -3,6 +3,7 @@
 import "./basics.js";
 import "./causes.js";
 import "./handling.js";
+import "./machines.js";
 import "./runs.js";
 import "./sharing.js";
 import "./truth.js";

@@ -19,8 +19,10 @@ const scratch = mkdtempSync(join(tmpdir(), "hustings-viewer-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 let files = 0;
 
-/** A failed two-phase commit on four nodes, with every kind of record. */
+/** A failed two-phase commit on four nodes, with every kind of record of format 1. */
 export const FIXTURE = readFileSync(here("../../tests/fixtures/format-1.jsonl"), "utf8");
+/** A store that acknowledges before it syncs, with every kind of record that format 2 adds. */
+export const LOST_WRITE = readFileSync(here("../../tests/fixtures/format-2.jsonl"), "utf8");
 
 /** @param {string} program @param {string[]} args */
 function call(program, ...args) {

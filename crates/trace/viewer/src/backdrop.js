@@ -218,7 +218,7 @@ export class Backdrop {
     const [dx, dy] =
       fault.verb === "crash"
         ? [0, 0]
-        : [upsetsClock(fault) ? 22 : 8, -Math.min(17, view.laneHeight / 3)];
+        : [upsetsClock(fault) ? 32 : 8, -Math.min(17, view.laneHeight / 3)];
     for (const node of fault.nodes.filter((node) => laneOf[node] >= 0))
       drawNodeFault(pen, fault, left + dx, view.y(laneOf[node]) + dy, 5);
   }

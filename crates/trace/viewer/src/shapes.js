@@ -68,9 +68,12 @@ function drawDrum(pen, x, y, r, fill, ink) {
   [pen.fillStyle, pen.strokeStyle] = [fill, ink];
   pen.beginPath();
   pen.ellipse(x, y + 0.7 * r, r, 0.45 * r, 0, 0, Math.PI);
-  pen.ellipse(x, y - 0.7 * r, r, 0.45 * r, 0, Math.PI, 4 * Math.PI);
+  pen.ellipse(x, y - 0.7 * r, r, 0.45 * r, 0, Math.PI, 2 * Math.PI);
   pen.closePath();
   pen.fill();
+  pen.stroke();
+  pen.beginPath();
+  pen.ellipse(x, y - 0.7 * r, r, 0.45 * r, 0, 0, Math.PI);
   pen.stroke();
 }
 

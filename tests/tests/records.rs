@@ -60,8 +60,8 @@ fn transcript(scenario: &Scenario) -> Result<String> {
 
 #[test]
 fn a_lost_write_is_in_the_transcript_and_among_the_last_events() -> Result<()> {
-    let last_events = store().run(&lost_write()?)?.last_events.join("\n");
-    for text in [transcript(&lost_write()?)?, last_events] {
+    let failure = store().run(&lost_write()?).unwrap_err().to_string();
+    for text in [transcript(&lost_write()?)?, failure] {
         for words in [
             r#"sends Put "x=2" to 2 via 1 (#2)"#,
             r#"replaces last with ["x=2"] (7 bytes)"#,
@@ -87,6 +87,6 @@ fn a_node_sends_to_itself() -> Result<()> {
 #[test]
 fn a_fault_names_every_node_that_it_drew() -> Result<()> {
     let text = transcript(&lost_write()?.fault("pause random 3 at 2ms for 1ms")?)?;
-    assert!(text.contains("pause random 3 at 2ms for 1ms (0, 1, 2)"), "{text}");
+    assert!(text.contains("pause random 3 at 2ms for 1ms (2, 0, 1)"), "{text}");
     Ok(())
 }

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { runInNewContext } from "node:vm";
-import { exported, FIXTURE, record } from "./support.js";
+import { exported, FIXTURE, LOST_WRITE, record } from "./support.js";
 
 /** @param {string} name */
 function bundled(name) {
@@ -75,7 +75,8 @@ const COUNTS = `json_array(
     where replace(a.name, 'send', 'receive') = b.name and a.ts < b.ts))`;
 
 for (const [name, trace] of Object.entries({
-  "every kind of record": FIXTURE,
+  "every record of format 1": FIXTURE,
+  "routes, disks and messages to their own sender": LOST_WRITE,
   "losses and copies": record(
     "heartbeat",
     "--fault",

@@ -196,9 +196,7 @@ impl FaultDraw<'_> {
                 What::Throttle(rate, self.links(allowance, link, is_savage, true)?).into()
             }
             Verb::Reorder => Fault::reorder(self.links(allowance, link, is_savage, true)?),
-            Verb::Partition => {
-                Fault::partition(self.side().into_iter().map(|node| self.network.reference(node)))
-            }
+            Verb::Partition => What::Partition(self.sides()).into(),
             Verb::Crash => What::Crash(self.victim(allowance)?).into(),
             Verb::Pause => What::Pause(self.victim(allowance)?).into(),
             Verb::Drift => What::Drift(*self.dice.pick(&DRIFTS), self.victim(allowance)?).into(),
@@ -248,6 +246,15 @@ impl FaultDraw<'_> {
         })
     }
 
+    fn sides(&mut self) -> Vec<Vec<String>> {
+        let first = self.side();
+        let mut second = if self.dice.one_in(4) { self.side() } else { Vec::new() };
+        second.retain(|node| !first.contains(node));
+        let named =
+            |side: Vec<_>| side.into_iter().map(|it| self.network.reference(it).into()).collect();
+        [first, second].into_iter().filter(|side| !side.is_empty()).map(named).collect()
+    }
+
     /// A connected group of nodes, often close to half of them, where majorities are decided.
     fn side(&mut self) -> Vec<NodeIndex> {
         let half = self.network.node_count().div_ceil(2).min(MOST_PLACES);
@@ -270,6 +277,10 @@ impl FaultDraw<'_> {
     fn victim(&mut self, allowance: &Allowance) -> Option<Nodes> {
         let node = match &allowance.nodes {
             Some(nodes) => *nodes.get(self.dice.below(nodes.len()))?,
+            None if allowance.at_most.is_none() && self.dice.one_in(8) => {
+                let count = 1 + self.dice.below(self.network.node_count());
+                return Some(if self.dice.one_in(2) { Nodes::All } else { Nodes::Random(count) });
+            }
             None => self.node(),
         };
         Some(self.network.reference(node).into_owned().into())

@@ -178,7 +178,6 @@ mod tests {
             node.handle(event, &mut inner);
             for effect in inner.drain() {
                 match effect {
-
                     Effect::Output(elected) if *bug == Bug::RepeatsItsDecision => {
                         (0..2).for_each(|_| cx.output(elected));
                     }

@@ -220,10 +220,12 @@ impl fmt::Display for Report {
 }
 
 fn fault_line(FaultReport { fault, hit }: &FaultReport) -> String {
+    let is_of_time = ["pause ", "skew ", "drift "].iter().any(|verb| fault.starts_with(verb));
+    let noun = if is_of_time { "event" } else { "message" };
     match hit {
         0 if fault.starts_with("crash") => format!("{fault}: no message reached it"),
-        0 => format!("{fault}: hit NO message"),
-        _ => format!("{fault}: hit {}", counted(hit, "message")),
+        0 => format!("{fault}: hit NO {noun}"),
+        _ => format!("{fault}: hit {}", counted(hit, noun)),
     }
 }
 

@@ -90,6 +90,7 @@ impl Scenario {
                     }
                     Effect::CancelTimer(timer) => agenda.cancel(at, timer),
                     Effect::Mark(_) => {}
+                    other => panic!("it has no disk: {other:?}"),
                 }
             }
         }

@@ -124,6 +124,8 @@ mod pages {
     mod live {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
+    #[doc = include_str!("../../docs/tokio.md")]
+    mod tokio {}
     #[doc = include_str!("../../docs/traces.md")]
     mod traces {}
 }

@@ -1,6 +1,6 @@
 //! The paper's α, and every threshold that follows from it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The share of its own size that a cluster lets hook on it before it merges. It is always 1/K for
 /// a whole K of at least 3, and is serialised as K.
@@ -11,7 +11,7 @@ use serde::Serialize;
 /// assert_eq!(Alpha::for_accuracy(0.5), Some(Alpha::QUARTER));
 /// assert_eq!(Alpha::QUARTER.accuracy(), 0.625);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Alpha(u32);
 
 impl Alpha {

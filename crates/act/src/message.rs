@@ -1,11 +1,11 @@
 //! What a node says to its parent and to its children.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Alpha, Tally};
 
 /// A message between a node and its parent.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Message {
     /// Up, from a head to the cluster that it is hooked on, after each count.
     Size {

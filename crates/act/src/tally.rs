@@ -2,12 +2,12 @@
 
 use std::{array, fmt};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::masters::Levels;
 
 /// The count of a node's subtree inside its cluster.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tally {
     /// How many nodes it has.
     pub(crate) nodes: u32,
@@ -112,6 +112,18 @@ fn lengthen<T: Copy + From<u8> + Into<u64> + std::ops::AddAssign>(ways: &mut [T]
 impl Serialize for Unmastered {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.telling_levels())
+    }
+}
+
+impl<'de> Deserialize<'de> for Unmastered {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let levels = Vec::<u32>::deserialize(deserializer)?;
+        let height = levels.last().copied().unwrap_or(0);
+        let way = |index: usize| levels.get(index).copied().unwrap_or(height);
+        Ok(match height {
+            ..256 => Self::Shallow(array::from_fn(|index| way(index) as u8)),
+            _ => Self::Deep(Box::new(array::from_fn(way))),
+        })
     }
 }
 

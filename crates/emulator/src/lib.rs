@@ -33,8 +33,8 @@ pub use engine::{Engine, HostHandle};
 pub use error::{Error, Result};
 pub use experiment::{
     About, Action, Allowance, Bounds, CheckInfo, CheckKind, CheckMemory, Checks, Compare,
-    Conformance, Cue, Experiment, FinalState, Host, Identity, Model, Observed, Outcome, Script,
-    Setting, Settings, Site, Stage, Unsearchable, Verdict,
+    Conformance, Cue, Experiment, FinalState, Host, Identity, Model, Observed, Outcome, Request,
+    Sandbox, Script, Setting, Settings, Site, Stage, Unsearchable, Verdict,
 };
 pub use fault::{Begins, Delay, Fault, Links, Nodes, Origin, Placed, What};
 pub use hustings_kernel::fault::{FaultId, Scope, Verb};

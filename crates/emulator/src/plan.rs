@@ -123,7 +123,8 @@ impl<P: Protocol> Plan<P> {
             refuse!("{} cannot run on {spec}: {why}", experiment.about.name);
         }
 
-        let draws_starts = chaos.filter(|_| scenario.start.is_none());
+        let draws_starts =
+            chaos.filter(|_| scenario.start.is_none() && experiment.sandbox.is_none());
         let drawn_starts =
             draws_starts.and_then(|it| it.starts(&network, self.candidates(&network).collect()));
         let starts = self.starters(scenario.start.as_ref().or(drawn_starts.as_ref()), &network)?;

@@ -12,7 +12,7 @@ use hustings_protocol::{Context, Protocol};
 use hustings_topology::NodeIndex;
 use hustings_trace::Trace;
 
-use crate::engine::{Driver, Engine, HostHandle};
+use crate::engine::{Driver, Engine, HostHandle, Isolated};
 use crate::error::{Error, Result, refuse};
 use crate::experiment::{Action, Bounds, Outcome};
 use crate::fault::{Begins, Fault, Origin};
@@ -63,6 +63,12 @@ pub struct FaultStatus<'a> {
 impl<P: Protocol> Run<P> {
     /// Builds the nodes. Nothing happens until the run is advanced.
     pub fn new(plan: &Plan<P>, seed: u64, engine: Engine) -> Result<Self> {
+        if plan.experiment().is_isolated() {
+            plan.experiment().refuse_live(engine)?;
+            let (thread, simulation) = Isolated::start(plan.clone(), plan.setup(seed)?)?;
+            let (driver, simulation) = (Driver::Isolated(thread), Some(simulation));
+            return Ok(Self { simulation, driver, end: None, healed: 0 });
+        }
         let (setup, queues) = (plan.setup(seed)?, Queues::new(engine.queue()));
         let simulation = Some(Simulation::new(plan.clone(), setup, Schedule::default(), queues));
         let mut run = Self { simulation, driver: Driver::new(engine)?, end: None, healed: 0 };
@@ -71,6 +77,10 @@ impl<P: Protocol> Run<P> {
 
     /// Becomes a new run with another seed and no observers, in some of the same memory.
     pub fn restart(&mut self, seed: u64) -> Result<()> {
+        if let Driver::Isolated(thread) = &mut self.driver {
+            thread.close();
+            return Self::new(self.plan(), seed, Engine::Direct).map(|run| *self = run);
+        }
         self.close_host(false);
         let setup = self.plan().setup_after(Some(&self.setup().network), seed)?;
         let Simulation { plan, kernel, .. } = *self.simulation.take().expect("the run is stopped");
@@ -82,7 +92,9 @@ impl<P: Protocol> Run<P> {
 
     /// Hands the run to another engine.
     pub(crate) fn set_engine(&mut self, engine: Engine) -> Result<()> {
-        if engine != self.driver.engine() {
+        if let Driver::Isolated(_) = self.driver {
+            return self.plan().experiment().refuse_live(engine);
+        } else if engine != self.driver.engine() {
             self.refuse_hosted()?;
             self.driver = Driver::new(engine)?;
             self.simulation_mut().kernel.wire.queues.convert(engine.queue());
@@ -261,6 +273,10 @@ impl<P: Protocol> Run<P> {
             setup.faults[id].ends = true;
             restarted.extend(kernel.end_fault(FaultId(id), &mut observers.of(setup)));
         }
+        if let Driver::Isolated(thread) = &self.driver {
+            return thread.restart(&mut self.simulation, restarted);
+        }
+        let simulation = self.simulation_mut();
         restarted.into_iter().for_each(|node| _ = simulation.with_node(node, Simulation::restart));
     }
 

@@ -1,12 +1,12 @@
 //! What neighbours say to each other.
 
 use hustings_protocol::{Kind, NodeId};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Level, Name};
 
 /// A message of the election.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Message {
     /// Sent on every link on waking. Only a link that it arrives on is known to be alive.
     Hello,

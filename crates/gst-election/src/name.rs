@@ -3,14 +3,14 @@
 use std::fmt;
 
 use hustings_protocol::NodeId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// How often a tree has doubled: one of level l has at least 2^l nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Level(pub u8);
 
 /// A tree's name. Names compare by level and then by id, and a tree hooks only on a higher one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Name {
     /// The tree's level.
     pub level: Level,

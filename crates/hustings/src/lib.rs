@@ -37,7 +37,8 @@
 //!
 //! The feature `cli`, on by default, adds the command line and its dependencies. It includes
 //! the features `exec`, which adds nodes that are outside programs, and `plot`, which draws
-//! costs as SVG.
+//! costs as SVG. The feature `net` adds tokio programs as nodes, and `seal` lets the seed decide
+//! what a handler takes from the system.
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -60,6 +61,9 @@ pub use hustings_history as history;
 pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };
+#[cfg(feature = "net")]
+#[doc(inline)]
+pub use hustings_net::{self as net, fs};
 pub use hustings_protocol::{
     Context, Disk, Effect, EffectOf, Event, Files, Kind, Never, NodeId, NodeRng, Port, Protocol,
     Write,
@@ -79,8 +83,8 @@ pub use {
 pub mod tools {
     pub use hustings_emulator::{
         CheckInfo, CheckKind, CheckMemory, Checker, Checks, Compare, Conformance, FaultStatus,
-        FinalState, Gap, Goal, Host, HostHandle, Identity, Judgement, Origin, Placed, Plan, Run,
-        Scope, Script, Stop, Untested,
+        FinalState, Gap, Goal, Host, HostHandle, Identity, Judgement, Origin, Placed, Plan,
+        Request, Run, Sandbox, Scope, Script, Stop, Untested,
     };
     pub use hustings_protocol::{Directory, Surroundings};
 }

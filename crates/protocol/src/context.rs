@@ -13,7 +13,7 @@ use crate::{Effect, EffectOf, NodeId, Port, Protocol};
 pub type NodeRng = rand_xoshiro::SplitMix64;
 
 /// What every wall clock reads at the start of a run: 1 January 2030.
-const WALL_CLOCK_AT_START: Duration = Duration::from_secs(1_893_456_000);
+pub const WALL_CLOCK_AT_START: Duration = Duration::from_secs(1_893_456_000);
 
 /// A handler's view of its node, and the list of the effects that it has asked for.
 pub struct Context<P: Protocol> {

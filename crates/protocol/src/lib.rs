@@ -42,7 +42,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use context::{Context, NodeRng};
+pub use context::{Context, NodeRng, WALL_CLOCK_AT_START};
 pub use disk::{Disk, Files, Write};
 pub use kind::{Kind, Shape};
 pub use names::{Never, NodeId, Port};

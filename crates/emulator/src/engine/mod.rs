@@ -5,6 +5,7 @@ mod channel;
 mod direct;
 mod dispatcher;
 mod host;
+mod isolated;
 mod live;
 mod task;
 
@@ -17,6 +18,7 @@ use channel::Channel;
 pub use host::HostHandle;
 use hustings_kernel::queue::NewQueue;
 use hustings_protocol::{Context, NodeId, Protocol};
+pub(crate) use isolated::Isolated;
 use live::Live;
 
 use crate::error::{Error, Result, refuse};
@@ -50,6 +52,7 @@ impl Engine {
 pub(crate) enum Driver<P: Protocol> {
     Actors(Actors<P>),
     Direct(Context<P>),
+    Isolated(Isolated<P>),
     Live(Live<P>),
 }
 
@@ -65,7 +68,7 @@ impl<P: Protocol> Driver<P> {
     pub(crate) fn engine(&self) -> Engine {
         match self {
             Self::Actors(_) => Engine::Actors,
-            Self::Direct(_) => Engine::Direct,
+            Self::Direct(_) | Self::Isolated(_) => Engine::Direct,
             Self::Live(_) => Engine::Live,
         }
     }
@@ -76,6 +79,7 @@ impl<P: Protocol> Driver<P> {
         match self {
             Self::Actors(actors) => actors.run(slot).await,
             Self::Direct(cx) => direct::run(slot.as_mut().expect("nothing has taken it"), cx).await,
+            Self::Isolated(thread) => thread.run(slot).await,
             Self::Live(live) => live.run(slot).await,
         }
     }

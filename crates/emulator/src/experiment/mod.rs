@@ -6,6 +6,7 @@ mod identity;
 mod memory;
 mod model;
 mod outcome;
+mod sandbox;
 mod script;
 mod settings;
 
@@ -22,6 +23,8 @@ pub use identity::{Compare, Identity};
 pub(crate) use model::Span;
 pub use model::{Allowance, Conformance, Model};
 pub use outcome::{FinalState, Outcome, Unsearchable};
+use sandbox::OpenSandbox;
+pub use sandbox::{Request, Sandbox};
 pub use script::{Action, Cue, Script, Stage};
 pub use settings::{Setting, Settings};
 
@@ -63,6 +66,8 @@ pub struct Experiment<P: Protocol> {
     pub(crate) bounds: Option<OfSetup<Bounds>>,
     pub(crate) identity: Option<Identity<P>>,
     pub(crate) host: Option<OpenHost<P>>,
+    pub(crate) sandbox: Option<OpenSandbox<P>>,
+    pub(crate) is_sealed: bool,
 }
 
 type Configure<P> = Arc<dyn Fn(&mut Settings) -> Result<Experiment<P>> + Send + Sync>;
@@ -137,6 +142,8 @@ impl<P: Protocol> Experiment<P> {
             bounds: None,
             identity: None,
             host: None,
+            sandbox: None,
+            is_sealed: false,
         }
     }
 

@@ -53,8 +53,8 @@ impl Repeat {
             )],
         };
         lines.push(
-            "look for the order of a HashMap, a clock, a static, or random numbers from \
-             outside `cx`"
+            "look for the order of a HashMap, SystemTime or Instant, a static, or random numbers \
+             from outside `cx`; on Linux, `Experiment::sealed` fixes all but the static"
                 .to_owned(),
         );
         lines

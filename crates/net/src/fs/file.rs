@@ -1,0 +1,193 @@
+use std::io::{self, ErrorKind, SeekFrom};
+use std::path::Path;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
+
+use super::volume::name_of;
+use super::{Metadata, with};
+use crate::current;
+use crate::stack::Effect;
+
+/// Without it, a crash at a given time could never come between a write and its sync.
+const SYNC_TIME: Duration = Duration::from_millis(1);
+
+/// A [`tokio::fs::File`](https://docs.rs/tokio/1/tokio/fs/struct.File.html) on the host's disk.
+#[derive(Debug)]
+pub struct File {
+    file: usize,
+    position: u64,
+    options: OpenOptions,
+}
+
+/// How to open a [`File`].
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    read: bool,
+    write: bool,
+    append: bool,
+    truncate: bool,
+    create: bool,
+    create_new: bool,
+}
+
+macro_rules! options {
+    ($($option:ident),*) => {$(
+        #[doc = concat!("See [`std::fs::OpenOptions::", stringify!($option), "`].")]
+        pub fn $option(&mut self, $option: bool) -> &mut Self {
+            self.$option = $option;
+            self
+        }
+    )*};
+}
+
+impl OpenOptions {
+    /// With every option off.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    options!(read, write, append, truncate, create, create_new);
+
+    /// Opens a file, or a directory for syncing.
+    pub async fn open(&self, path: impl AsRef<Path>) -> io::Result<File> {
+        let Self { read, append, truncate, create, create_new, .. } = *self;
+        let (name, write) = (name_of(path.as_ref()), self.write || append);
+        if (!write && (!read || truncate || create || create_new))
+            || (append && truncate && !create_new)
+        {
+            return Err(ErrorKind::InvalidInput.into());
+        }
+        with(|volume| {
+            match Metadata::of(volume, &name) {
+                Ok(_) if create_new => return Err(ErrorKind::AlreadyExists.into()),
+                Ok(found) if found.is_dir() && write => return Err(ErrorKind::IsADirectory.into()),
+                Ok(_) if !truncate => {}
+                Err(error) if !create && !create_new => return Err(error),
+                _ => volume.resize(name.clone(), 0)?,
+            }
+            Ok(File { file: volume.open(&name), position: 0, options: Self { write, ..*self } })
+        })
+    }
+}
+
+impl File {
+    /// Opens a file for reading.
+    pub async fn open(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::options().read(true).open(path).await
+    }
+
+    /// Opens a file for writing, and makes or empties it.
+    pub async fn create(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::options().write(true).create(true).truncate(true).open(path).await
+    }
+
+    /// Makes a file that does not exist, for reading and writing.
+    pub async fn create_new(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::options().read(true).write(true).create_new(true).open(path).await
+    }
+
+    /// Other ways to open a file.
+    pub fn options() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    /// Takes a millisecond, and makes every write so far, to any file, outlive a crash.
+    pub async fn sync_all(&self) -> io::Result<()> {
+        tokio::time::sleep(SYNC_TIME).await;
+        current::with(|host| host.emit(Effect::Sync));
+        Ok(())
+    }
+
+    /// The same as [`sync_all`](Self::sync_all).
+    pub async fn sync_data(&self) -> io::Result<()> {
+        self.sync_all().await
+    }
+
+    /// Cuts the file to this length, or fills it with zeros up to it.
+    pub async fn set_len(&self, length: u64) -> io::Result<()> {
+        allow(self.options.write, "writing")?;
+        with(|volume| volume.resize(volume.name(self.file), length))
+    }
+
+    /// Its length.
+    pub async fn metadata(&self) -> io::Result<Metadata> {
+        with(|volume| Metadata::of(volume, &volume.name(self.file)))
+    }
+
+    pub(super) fn write_now(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        allow(self.options.write, "writing")?;
+        if self.options.append {
+            self.position = self.length()?;
+        }
+        if !bytes.is_empty() {
+            with(|volume| volume.write_at(volume.name(self.file), self.position, bytes))?;
+        }
+        self.position += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn length(&self) -> io::Result<u64> {
+        with(|volume| Ok(volume.read(&volume.name(self.file))?.len() as u64))
+    }
+}
+
+fn allow(is_allowed: bool, what: &str) -> io::Result<()> {
+    is_allowed
+        .then_some(())
+        .ok_or_else(|| io::Error::other(format!("the file is not open for {what}")))
+}
+
+impl AsyncRead for File {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        allow(self.options.read, "reading")?;
+        Poll::Ready(with(|volume| {
+            let bytes = volume.read(&volume.name(self.file))?;
+            let rest = &bytes[self.position.min(bytes.len() as u64) as usize..];
+            let count = rest.len().min(buffer.remaining());
+            buffer.put_slice(&rest[..count]);
+            self.position += count as u64;
+            Ok(())
+        }))
+    }
+}
+
+impl AsyncWrite for File {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Poll::Ready(self.write_now(bytes))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncSeek for File {
+    fn start_seek(mut self: Pin<&mut Self>, to: SeekFrom) -> io::Result<()> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.length()?.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(ErrorKind::InvalidInput)?;
+        Ok(())
+    }
+
+    fn poll_complete(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<u64>> {
+        Poll::Ready(Ok(self.position))
+    }
+}

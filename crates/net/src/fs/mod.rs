@@ -1,0 +1,138 @@
+//! The host's disk, under `tokio::fs`'s names.
+//!
+//! A write is seen by reads at once, but only [`File::sync_all`] or [`File::sync_data`] makes sure
+//! that it outlives a crash. Directories need not be made: a file's path is its name.
+
+mod file;
+pub(crate) mod volume;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+pub use file::{File, OpenOptions};
+use volume::{Volume, name_of};
+
+use crate::current;
+use crate::stack::Effect;
+
+fn with<T>(work: impl FnOnce(&mut Volume) -> T) -> T {
+    current::with(|host| {
+        let mut volume = host.volume.borrow_mut();
+        let result = work(&mut volume);
+        volume.writes.drain(..).for_each(|write| host.emit(Effect::Write(write)));
+        result
+    })
+}
+
+/// A whole file.
+pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    with(|volume| volume.read(&name_of(path.as_ref())).map(<[u8]>::to_vec))
+}
+
+/// A whole file, as text.
+pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
+    String::from_utf8(read(path).await?).map_err(|it| io::Error::new(ErrorKind::InvalidData, it))
+}
+
+/// Empties a file and then writes it, so a crash may leave it empty or torn.
+pub async fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    File::create(path).await?.write_now(contents.as_ref()).map(drop)
+}
+
+/// Gives a file another name, in place of any file that had it. A crash leaves one or the other.
+pub async fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
+    with(|volume| volume.rename(name_of(from.as_ref()), name_of(to.as_ref())))
+}
+
+/// Removes a file.
+pub async fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
+    with(|volume| volume.remove(name_of(path.as_ref())))
+}
+
+/// Makes a directory. While it has no files, it does not outlive a crash.
+pub async fn create_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
+    let name = name_of(path.as_ref());
+    with(|volume| {
+        if volume.read(&name).is_ok() {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        volume.directories.insert(name);
+        Ok(())
+    })
+}
+
+/// Whether there is such a file or directory.
+pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
+    Ok(metadata(path).await.is_ok())
+}
+
+/// What is at a path.
+pub async fn metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
+    with(|volume| Metadata::of(volume, &name_of(path.as_ref())))
+}
+
+/// What is in a directory, in order of name.
+pub async fn read_dir(path: impl AsRef<Path>) -> io::Result<ReadDir> {
+    let (path, name) = (path.as_ref(), name_of(path.as_ref()));
+    with(|volume| match Metadata::of(volume, &name)?.is_dir() {
+        true => Ok(ReadDir(volume.list(&name).iter().rev().map(|it| path.join(it)).collect())),
+        false => Err(ErrorKind::NotADirectory.into()),
+    })
+}
+
+/// A file's length, or that it is a directory.
+#[derive(Clone, Debug)]
+pub struct Metadata(Option<u64>);
+
+/// See [`read_dir`].
+#[derive(Debug)]
+pub struct ReadDir(Vec<PathBuf>);
+
+/// A file or directory in a directory.
+#[derive(Debug)]
+pub struct DirEntry(PathBuf);
+
+impl Metadata {
+    fn of(volume: &Volume, name: &str) -> io::Result<Self> {
+        match volume.read(name) {
+            Err(error) if error.kind() == ErrorKind::IsADirectory => Ok(Self(None)),
+            bytes => Ok(Self(Some(bytes?.len() as u64))),
+        }
+    }
+
+    /// The file's length in bytes.
+    #[expect(clippy::len_without_is_empty, reason = "the standard library's has none")]
+    pub fn len(&self) -> u64 {
+        self.0.unwrap_or(0)
+    }
+
+    /// Whether it is a file.
+    pub fn is_file(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Whether it is a directory.
+    pub fn is_dir(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl ReadDir {
+    /// The next entry.
+    pub async fn next_entry(&mut self) -> io::Result<Option<DirEntry>> {
+        Ok(self.0.pop().map(DirEntry))
+    }
+}
+
+impl DirEntry {
+    /// Its name, after the path that [`read_dir`] was given.
+    pub fn path(&self) -> PathBuf {
+        self.0.clone()
+    }
+
+    /// Its name.
+    pub fn file_name(&self) -> OsString {
+        self.0.file_name().unwrap_or_default().to_owned()
+    }
+}

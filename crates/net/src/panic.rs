@@ -1,0 +1,41 @@
+//! A task's panic, in its own words.
+//!
+//! Tokio catches it, and then panics itself with words that tell nothing. Only a hook sees the first.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use crate::current;
+
+const TOKIOS_WORDS: &str = "a spawned task panicked and the runtime is configured to shut down";
+
+thread_local! {
+    static LAST: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Installs the hook, once for the process.
+pub(crate) fn note_messages() {
+    static HOOKED: Once = Once::new();
+    HOOKED.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let message = info.payload_as_str().unwrap_or("(no message)");
+            if !(message.starts_with(TOKIOS_WORDS) && current::is_set()) {
+                _ = LAST.try_with(|last| last.set(Some(message.to_owned())));
+                earlier(info);
+            }
+        }));
+    });
+}
+
+/// The message of this thread's last panic.
+pub(crate) fn take() -> Option<String> {
+    LAST.take()
+}
+
+/// If `tick` panics, goes on with the message of the task that caused it.
+pub(crate) fn pass_on<T>(tick: impl FnOnce() -> T) -> T {
+    panic::catch_unwind(AssertUnwindSafe(tick))
+        .unwrap_or_else(|tokios| panic::resume_unwind(take().map_or(tokios, |it| Box::new(it))))
+}

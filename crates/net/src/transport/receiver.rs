@@ -1,0 +1,92 @@
+//! The incoming stream: it puts segments in order, and keeps their bytes until they are read.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bytes::{Buf, BufMut, Bytes};
+
+use super::RECEIVE_BUFFER;
+
+#[derive(Debug, Default)]
+pub(super) struct Receiver {
+    read: u64,
+    /// Every byte before this place has come.
+    received: u64,
+    unread: VecDeque<Bytes>,
+    /// Segments beyond a gap, by their places.
+    early: BTreeMap<u64, Bytes>,
+    end: Option<u64>,
+    /// What `read` was when the peer was last told the window.
+    announced: u64,
+}
+
+impl Receiver {
+    pub(super) fn on_data(&mut self, seq: u64, data: Bytes) {
+        if seq > self.received {
+            let kept = self.early.entry(seq).or_default();
+            if data.len() > kept.len() {
+                *kept = data;
+            }
+            return;
+        }
+        self.append(seq, data);
+        while let Some(first) = self.early.first_entry().filter(|it| *it.key() <= self.received) {
+            let (seq, data) = first.remove_entry();
+            self.append(seq, data);
+        }
+    }
+
+    fn append(&mut self, seq: u64, mut data: Bytes) {
+        let known = (self.received - seq) as usize;
+        if known < data.len() {
+            data.advance(known);
+            self.received += data.len() as u64;
+            self.unread.push_back(data);
+        }
+    }
+
+    pub(super) fn on_fin(&mut self, seq: u64) {
+        self.end = Some(seq);
+    }
+
+    /// Whether the whole stream has come.
+    pub(super) fn is_complete(&self) -> bool {
+        self.end == Some(self.received)
+    }
+
+    pub(super) fn has_unread(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
+    pub(super) fn peek(&self, buffer: &mut impl BufMut) -> usize {
+        let mut count = 0;
+        for chunk in &self.unread {
+            let part = &chunk[..chunk.len().min(buffer.remaining_mut())];
+            buffer.put_slice(part);
+            count += part.len();
+            if part.len() < chunk.len() {
+                break;
+            }
+        }
+        count
+    }
+
+    pub(super) fn consume(&mut self, mut count: usize) {
+        self.read += count as u64;
+        while let Some(chunk) = self.unread.pop_front_if(|chunk| chunk.len() <= count) {
+            count -= chunk.len();
+        }
+        self.unread.front_mut().into_iter().for_each(|chunk| chunk.advance(count));
+    }
+
+    /// Whether the window has opened far enough to be worth a segment of its own.
+    pub(super) fn has_news(&self) -> bool {
+        self.read - self.announced >= RECEIVE_BUFFER / 8 && self.end.is_none()
+    }
+
+    /// The acknowledgement and the window for a segment that is being sent.
+    pub(super) fn announce(&mut self) -> (u64, u32) {
+        self.announced = self.read;
+        let window = RECEIVE_BUFFER - (self.received - self.read);
+        (self.received + u64::from(self.is_complete()), window as u32)
+    }
+}

@@ -176,7 +176,8 @@ mod tests {
     #[test]
     fn without_the_sync_a_crash_takes_a_number_back() {
         let scenario = Scenario::default().set("sync", false).chaos();
-        let error = hustings::sweep(&experiment(), &scenario, 200).unwrap_err().to_string();
+        let swept = hustings::Sweep::new(&experiment(), &scenario, 200).shrink_runs(1).run();
+        let error = swept.unwrap_err().to_string();
         assert!(error.contains("came after"), "{error}");
     }
 }

@@ -195,6 +195,8 @@ fn a_log_line_has_the_host_and_the_virtual_time() {
         }
     }
 
+    // With only one subscriber, tracing lets whichever test comes first turn a span off for all.
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let log = Log::default();
     let writer = log.clone();
     let subscriber = tracing_subscriber::fmt().with_ansi(false).with_writer(move || writer.clone());

@@ -1,10 +1,12 @@
 //! Benchmarks of whole processes. Each prints a Markdown table for `docs/performance.md`.
 //!
 //!     cargo run --release --manifest-path crates/bench/Cargo.toml            # beside the peers
+//!     cargo run --release --manifest-path crates/bench/Cargo.toml -- tokio   # tokio programs
 //!     cargo run --release --manifest-path crates/bench/Cargo.toml -- wide    # everything else
 
 mod peers;
 mod process;
+mod sockets;
 mod wide;
 
 use anyhow::{Result, bail};
@@ -14,8 +16,9 @@ fn main() -> Result<()> {
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => peers::race(false),
         ["all-peers"] => peers::race(true),
+        ["tokio"] => sockets::race(),
         ["wide"] => wide::survey(""),
         ["wide", word] => wide::survey(word),
-        _ => bail!("usage: hustings-bench [all-peers | wide [WORD]]"),
+        _ => bail!("usage: hustings-bench [all-peers | tokio | wide [WORD]]"),
     }
 }

@@ -11,11 +11,12 @@ use wait4::Wait4;
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub mebibytes: f64,
 }
 
 impl Cost {
-    pub const UNKNOWN: Self = Self { seconds: f64::INFINITY, mebibytes: 0.0 };
+    pub const UNKNOWN: Self = Self { seconds: f64::INFINITY, cpu_seconds: 0.0, mebibytes: 0.0 };
 
     pub fn or_faster(self, other: Self) -> Self {
         if other.seconds < self.seconds { other } else { self }
@@ -31,10 +32,14 @@ pub fn build_hustings() -> Result<PathBuf> {
     build(&root, &root.join("target"), "hustings")
 }
 
-/// Each peer is built from its own folder, where cargo finds the flags that madsim needs.
 pub fn build_peer(name: &str) -> Result<PathBuf> {
+    build_program(name, &format!("peer-{name}"))
+}
+
+/// Each peer is built from its own folder, where cargo finds the flags that madsim needs.
+pub fn build_program(name: &str, program: &str) -> Result<PathBuf> {
     let target = bench_folder().join(if name == "madsim" { "target/madsim" } else { "target" });
-    build(&bench_folder().join("peers").join(name), &target, &format!("peer-{name}"))
+    build(&bench_folder().join("peers").join(name), &target, program)
 }
 
 fn build(folder: &Path, target: &Path, program: &str) -> Result<PathBuf> {
@@ -52,5 +57,6 @@ pub fn time(program: &Path, words: &str, folder: &Path, status: i32) -> Result<C
     let usage = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
     let seconds = began.elapsed().as_secs_f64();
     ensure!(usage.status.code() == Some(status), "`{words}` ended with {}", usage.status);
-    Ok(Cost { seconds, mebibytes: usage.rusage.maxrss as f64 / f64::from(1 << 20) })
+    let cpu_seconds = (usage.rusage.utime + usage.rusage.stime).as_secs_f64();
+    Ok(Cost { seconds, cpu_seconds, mebibytes: usage.rusage.maxrss as f64 / f64::from(1 << 20) })
 }

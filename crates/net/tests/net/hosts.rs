@@ -158,7 +158,10 @@ fn blocking_tasks_take_no_time_and_never_hang_a_run() {
         });
     });
     fails(&waits, &pair(&[]), "a task of `spawn_blocking` had not returned");
-    let panics = with_echo(|| async { Ok(drop(spawn_blocking(|| panic!("unheard")))) });
+    let panics = with_echo(|| async {
+        spawn_blocking(|| panic!("unheard"));
+        Ok(())
+    });
     fails(&panics, &pair(&[]), "unheard");
 }
 

@@ -178,15 +178,12 @@ mod tests {
             node.handle(event, &mut inner);
             for effect in inner.drain() {
                 match effect {
-                    Effect::Send(port, message) => cx.send(port, message),
                     Effect::Output(elected) if *bug == Bug::RepeatsItsDecision => {
                         (0..2).for_each(|_| cx.output(elected));
                     }
-                    Effect::Output(elected) => cx.output(elected),
+
                     Effect::SetTimer(..) if *bug == Bug::SetsNoTimers => {}
-                    Effect::SetTimer(after, timer) => cx.set_timer(after, timer),
-                    Effect::CancelTimer(timer) => cx.cancel_timer(timer),
-                    Effect::Mark(path) => cx.mark(path),
+                    other => cx.push(other),
                 }
             }
         }

@@ -126,7 +126,7 @@ fn run_slice<P: Protocol>(run: &mut Simulation<P>, sandbox: &mut OwnSandbox<P>) 
             let node = due.node();
             set_clocks(run.kernel.machines.time(node, run.now()));
             let was_down = run.kernel.is_down(node);
-            run.turn(due, cx);
+            run.turn(due, None, cx);
             if !was_down && run.kernel.is_down(node) {
                 follow_faults(run, sandbox, Vec::new());
             }

@@ -130,6 +130,8 @@ mod pages {
     mod machines {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
+    #[doc = include_str!("../../docs/tokio.md")]
+    mod tokio {}
     #[doc = include_str!("../../docs/traces.md")]
     mod traces {}
 }

@@ -49,7 +49,7 @@ pub use async_node::{
     AsyncContext, AsyncDisk, AsyncNode, AsyncTimer, Channel, Data, Either, Task, join_all, quorum,
     select,
 };
-pub use context::{Context, NodeRng};
+pub use context::{Context, NodeRng, WALL_CLOCK_AT_START};
 pub use disk::{Disk, Files, Write};
 pub use foreign::Foreign;
 pub use kind::{Kind, Shape};

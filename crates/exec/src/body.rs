@@ -1,10 +1,12 @@
 //! What programs send, carried as the bytes that they printed.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde::de::DeserializeOwned;
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -36,6 +38,11 @@ impl Body {
         serde_json::from_str(self.fields().ok()?.get(field)?.get()).ok()
     }
 
+    /// All of it, as a type of the caller's.
+    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_slice(&self.json)
+    }
+
     fn fields(&self) -> serde_json::Result<BTreeMap<String, &RawValue>> {
         serde_json::from_slice(&self.json)
     }
@@ -47,9 +54,16 @@ impl Message {
         &self.body
     }
 
-    /// A message from one of our own clients, whose name is given as JSON.
-    pub(crate) fn from_client(src: &'static str, body: &Value) -> Self {
+    /// Its envelope's `src`, which is empty if that is no string.
+    pub fn src(&self) -> Cow<'_, str> {
+        let unescaped = |_| serde_json::from_slice(&self.src).map(Cow::Owned);
+        serde_json::from_slice(&self.src).map(Cow::Borrowed).or_else(unescaped).unwrap_or_default()
+    }
+
+    /// A message from a client or a service.
+    pub fn new(src: &str, body: &Value) -> Self {
         let kind = body["type"].as_str().unwrap_or_default().into();
+        let src = Value::from(src).to_string();
         Self { src: src.into(), body: Body { kind, json: body.to_string().into() } }
     }
 }

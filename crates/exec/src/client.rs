@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::str::FromStr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use hustings_emulator::{Error, Input};
 use hustings_topology::NodeIndex;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::body::{Body, Message};
@@ -29,9 +29,36 @@ const JUST_BEFORE: Duration = Duration::from_secs(1);
 /// assert!(r#"{"type": "read"}"#.parse::<Request>().is_ok());
 /// assert!(Request::try_from(serde_json::json!({"message": 7})).is_err());
 /// ```
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "Value")]
-pub struct Request(Value);
+pub struct Request(pub(crate) Content);
+
+#[derive(Clone)]
+pub(crate) enum Content {
+    FromClient(Value),
+    /// The node takes it out, because a run keeps its inputs to the end.
+    FromOutside(Arc<Mutex<Option<Message>>>),
+}
+
+/// A message that reaches the program as it is, and of which `c0` knows nothing.
+impl From<Message> for Request {
+    fn from(message: Message) -> Self {
+        Self(Content::FromOutside(Arc::new(Mutex::new(Some(message)))))
+    }
+}
+
+impl Serialize for Request {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.0 {
+            Content::FromClient(body) => body.serialize(serializer),
+            Content::FromOutside(message) => {
+                let message = message.lock().unwrap_or_else(PoisonError::into_inner);
+                let envelope = message.as_ref().map(|it| json!({ "src": it.src(), "body": it.body.parse::<Value>().unwrap_or_default() }));
+                envelope.serialize(serializer)
+            }
+        }
+    }
+}
 
 impl TryFrom<Value> for Request {
     type Error = Error;
@@ -42,7 +69,7 @@ impl TryFrom<Value> for Request {
         } else if body.get("msg_id").is_some_and(|id| !id.is_u64()) {
             Err(Error::invalid("a `msg_id` is a whole number; leave it out to be given one"))
         } else {
-            Ok(Self(body))
+            Ok(Self(Content::FromClient(body)))
         }
     }
 }
@@ -57,7 +84,7 @@ impl FromStr for Request {
 
 impl std::fmt::Debug for Request {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}", self.0)
+        f.write_str(&serde_json::to_string(self).unwrap_or_default())
     }
 }
 
@@ -94,13 +121,13 @@ struct State {
 }
 
 impl Client {
-    pub(crate) fn ask(&self, node: NodeIndex, Request(mut body): Request) -> Message {
+    pub(crate) fn ask(&self, node: NodeIndex, mut body: Value) -> Message {
         let (mut state, asked) = (self.state(), Instant::now());
         state.counts.requests += 1;
         state.last_progress = Some(asked);
         let id = body["msg_id"].as_u64().unwrap_or(state.counts.requests);
         body["msg_id"] = id.into();
-        let message = Message::from_client(r#""c0""#, &body);
+        let message = Message::new("c0", &body);
         let pending = Pending { node, body: message.body.clone(), asked };
         state.pending.entry(id).or_default().push_back(pending);
         message

@@ -84,8 +84,10 @@ impl Host<Program> for Processes {
 
     fn close(&mut self, is_judged: bool) {
         self.shared.client.note_end();
+        // Only `c0` waits for answers after the end.
+        let winds_down = is_judged && self.shared.outside.is_none();
         for incarnation in self.incarnations.drain(..).flatten() {
-            if is_judged { incarnation.wind_down() } else { incarnation.kill() }
+            if winds_down { incarnation.wind_down() } else { incarnation.kill() }
         }
         // The caller may be inside another runtime, where only a plain wait is allowed.
         let ((ended, wait), running) = (mpsc::channel::<()>(), self.running.clone());

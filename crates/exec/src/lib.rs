@@ -14,6 +14,7 @@ mod incarnation;
 mod kinds;
 mod line;
 mod node;
+mod outside;
 mod process;
 mod shared;
 mod supervisor;
@@ -26,10 +27,11 @@ pub use client::Request;
 use command::Command;
 use host::{CHECK, Processes};
 pub use node::Program;
+pub use outside::{Outside, Programs};
 use shared::Shared;
 
-/// Each node takes two processes and five file descriptors.
-const MOST_NODES: usize = 1000;
+/// The most nodes of a run. Each takes two processes and five file descriptors.
+pub const MOST_NODES: usize = 1000;
 
 /// The experiment `exec`, whose setting `command` names the program.
 ///
@@ -56,20 +58,7 @@ pub fn experiment() -> Experiment<Program> {
         let folder = settings.get(Scenario::FOLDER, ".".to_owned(), about)?;
         let about = "whether each node is sent Maelstrom's `topology` request";
         let sends_topology = settings.get("topology", true, about)?;
-        Ok(Experiment::new("exec", |_| Program::default())
-            .summary("a process for each node, which speaks Maelstrom's JSON protocol")
-            .accepts(|network| match network.node_count() {
-                ..=MOST_NODES => Ok(()),
-                _ => Err(format!("each node is a process, and the limit is {MOST_NODES}")),
-            })
-            .model(|_| {
-                Model::new().survives(Allowance::new(
-                    Verb::ALL.into_iter().filter(|verb| !matches!(verb, Verb::Skew | Verb::Drift)),
-                ))
-            })
-            // The host is what fails this check. It is declared so that a report lists it, and
-            // names it as untested when no program gave an output.
-            .always(CHECK, (), |(), _| Ok(()))
+        Ok(processes("exec")
             .finally(verdict::ANSWERED, verdict::all_answered)
             .excused_if(verdict::ANSWERED, verdict::excuse)
             .result(verdict::result)
@@ -82,4 +71,34 @@ pub fn experiment() -> Experiment<Program> {
                 Ok(Processes::new(Shared::new(command, network, sends_topology), handle))
             }))
     })
+}
+
+/// An experiment whose programs are served by an [`Outside`], and may send from any node to any
+/// other. Their envelopes are held to Maelstrom's rules.
+pub fn surrounded(name: &str, programs: Programs) -> Experiment<Program> {
+    processes(name).hosted(move |network, handle| {
+        if programs.command.is_empty() || programs.names.len() != network.node_count() {
+            return Err(Error::invalid("there must be a program, and a name for each node"));
+        }
+        let command = Command::new(&programs.command, ".".as_ref())?;
+        programs.outside.connect(handle.clone());
+        Ok(Processes::new(Shared::surrounded(command, network, &programs), handle))
+    })
+}
+
+fn processes(name: &str) -> Experiment<Program> {
+    Experiment::new(name, |_| Program::default())
+        .summary("a process for each node, which speaks Maelstrom's JSON protocol")
+        .accepts(|network| match network.node_count() {
+            ..=MOST_NODES => Ok(()),
+            _ => Err(format!("each node is a process, and the limit is {MOST_NODES}")),
+        })
+        .model(|_| {
+            Model::new().survives(Allowance::new(
+                Verb::ALL.into_iter().filter(|verb| !matches!(verb, Verb::Skew | Verb::Drift)),
+            ))
+        })
+        // The host is what fails this check. It is declared so that a report lists it, and
+        // names it as untested when no program gave an output.
+        .always(CHECK, (), |(), _| Ok(()))
 }

@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use hustings_protocol::Port;
 use hustings_topology::NodeIndex;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::body::{Body, Message};
 use crate::budget::MOST_BYTES;
 use crate::client::MOST_UNSOLICITED;
-use crate::shared::{Shared, alias};
+use crate::shared::{SETUP_CLIENT, Shared};
 
 const SERVICES: [&str; 4] = ["lin-kv", "seq-kv", "lww-kv", "lin-tso"];
 
@@ -20,12 +21,12 @@ pub(crate) struct Outgoing {
     pub(crate) message: Message,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) enum Destination {
     Link(Port),
     Itself,
     Client { in_reply_to: Option<u64> },
     SetupClient,
+    Outside(String),
 }
 
 #[derive(Deserialize)]
@@ -37,6 +38,20 @@ struct Envelope<'a> {
     dest: Cow<'a, str>,
     #[serde(borrow)]
     body: &'a RawValue,
+}
+
+/// The envelope as Maelstrom demands it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `src`, `dest` and `body`")]
+struct StrictEnvelope<'a> {
+    #[serde(borrow)]
+    src: &'a RawValue,
+    #[serde(borrow)]
+    dest: Cow<'a, str>,
+    #[serde(borrow)]
+    body: &'a RawValue,
+    #[serde(rename = "id")]
+    _id: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -53,36 +68,47 @@ pub(crate) fn is_unfinished(line: &[u8]) -> bool {
 
 /// The error says what the program did, to follow its name.
 pub(crate) fn read(line: &[u8], from: NodeIndex, shared: &Shared) -> Result<Outgoing, String> {
-    let (Envelope { src, dest, body }, head) = parse(line)?;
-    let destination = match &*dest {
-        "c0" if shared.client.is_flooded() => {
-            return Err(format!(
-                "floods: c0 got over {MOST_UNSOLICITED} messages that answer nothing"
-            ));
-        }
-        "c0" => {
-            Destination::Client { in_reply_to: head.in_reply_to.as_ref().and_then(Value::as_u64) }
-        }
-        "c1" => Destination::SetupClient,
-        node => node_destination(node, from, shared)?,
-    };
+    let (Envelope { src, dest, body }, head) = parse(line, shared.outside.is_some())?;
     let kind =
         shared.kinds.learn(head.r#type.as_ref().and_then(Value::as_str).unwrap_or("Message"))?;
-    let src = src.map_or_else(|| format!("\"{}\"", alias(from)).into(), |src| Cow::from(src.get()));
+    let own_name = || Value::from(&*shared.names[from.index()]).to_string().into();
+    let src = src.map_or_else(own_name, |src| Cow::from(src.get()));
     // A copy, because a slice of the line would keep the whole buffer that it was read into.
     let text = [src.as_bytes(), body.get().as_bytes()].concat();
     let mut json = shared.budget.charge(from, text).ok_or_else(|| {
         format!("floods: over {} MiB of messages are in flight, held or unread", MOST_BYTES >> 20)
     })?;
     let src = json.split_to(src.len());
-    Ok(Outgoing { destination, message: Message { src, body: Body { kind, json } } })
+    let message = Message { src, body: Body { kind, json } };
+    let destination = match (&*dest, &shared.outside) {
+        (SETUP_CLIENT, _) => Destination::SetupClient,
+        (_, Some(outside)) => match outside.admit(from, &dest, &message)? {
+            Some(to) => Destination::Link(Port::of(shared.network.id(to))),
+            None => Destination::Outside(dest.into_owned()),
+        },
+        ("c0", None) if shared.client.is_flooded() => {
+            return Err(format!(
+                "floods: c0 got over {MOST_UNSOLICITED} messages that answer nothing"
+            ));
+        }
+        ("c0", None) => {
+            Destination::Client { in_reply_to: head.in_reply_to.as_ref().and_then(Value::as_u64) }
+        }
+        (node, None) => node_destination(node, from, shared)?,
+    };
+    Ok(Outgoing { destination, message })
 }
 
-fn parse(line: &[u8]) -> Result<(Envelope<'_>, Head), String> {
+fn parse(line: &[u8], is_strict: bool) -> Result<(Envelope<'_>, Head), String> {
     let no_message = |cause: &dyn std::fmt::Display| {
         format!("printed a line that is no message ({cause}); its log belongs on standard error")
     };
-    let envelope: Envelope<'_> = serde_json::from_slice(line).map_err(|error| {
+    let envelope = match is_strict {
+        true => serde_json::from_slice(line)
+            .map(|StrictEnvelope { src, dest, body, .. }| Envelope { src: Some(src), dest, body }),
+        false => serde_json::from_slice(line),
+    };
+    let envelope = envelope.map_err(|error| {
         if error.is_data() { no_message(&error) } else { no_message(&"it is not JSON") }
     })?;
     if !envelope.body.get().starts_with('{') {
@@ -106,7 +132,7 @@ fn node_destination(dest: &str, from: NodeIndex, shared: &Shared) -> Result<Dest
             )),
         },
         None if SERVICES.contains(&dest) => {
-            Err(format!("sent to `{dest}`, but Maelstrom's storage services are not provided"))
+            Err(format!("sent to `{dest}`, but only `maelstrom test` has storage services"))
         }
         None => Err(format!(
             "sent to `{:.80}`, but there are only n0 to n{} and the client c0",
@@ -130,10 +156,10 @@ mod tests {
             (br#"{"src": "n0", "body": {}}"#, "missing field `dest`"),
             (br#"{"dest": "n1", "body": [1, 2]}"#, "`body` is not an object"),
         ] {
-            let error = parse(line).err().unwrap();
+            let error = parse(line, false).err().unwrap();
             assert!(error.contains(cause), "{error}");
         }
-        assert!(parse(b"{\"id\": 4, \"dest\": \"n1\", \"body\": {}}\r").is_ok());
+        assert!(parse(b"{\"id\": 4, \"dest\": \"n1\", \"body\": {}}\r", false).is_ok());
     }
 
     #[test]

@@ -1,13 +1,13 @@
 //! The handler of a node that is a process.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, PoisonError};
 
 use hustings_protocol::{Context, Event, Kind, Never, Protocol};
 
 use crate::body::{Body, Message};
-use crate::client::Request;
+use crate::client::{Content, Request};
 use crate::incarnation::Incarnation;
 
 /// A node that passes each message and input on to its process.
@@ -26,16 +26,24 @@ impl Protocol for Program {
     fn handle(&mut self, event: Event<Self>, _: &mut Context<Self>) {
         let incarnation =
             self.incarnation.as_ref().expect("the host connects a node before its first event");
-        match event {
+        let Incarnation { node, shared, .. } = &**incarnation;
+        let message = match event {
             // A program knows only `init`, which it has been sent.
-            Event::Start => {}
+            Event::Start => None,
             Event::Message(_, message) => {
-                incarnation.shared.undelivered.fetch_sub(1, Relaxed);
-                incarnation.post(message);
+                shared.undelivered.fetch_sub(1, Relaxed);
+                Some(message)
             }
-            Event::Input(request) => {
-                incarnation.post(incarnation.shared.client.ask(incarnation.node, request))
+            Event::Input(Request(Content::FromClient(body))) => {
+                Some(shared.client.ask(*node, body))
             }
+            Event::Input(Request(Content::FromOutside(message))) => {
+                message.lock().unwrap_or_else(PoisonError::into_inner).take()
+            }
+        };
+        if let Some(message) = message {
+            shared.outside.iter().for_each(|outside| outside.delivered(*node, &message));
+            incarnation.post(message);
         }
     }
 

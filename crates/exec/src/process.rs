@@ -10,6 +10,7 @@ use bytes::Bytes;
 use futures::StreamExt;
 use hustings_emulator::Result;
 use hustings_topology::NodeIndex;
+use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::{sleep, timeout};
@@ -18,8 +19,8 @@ use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
 use crate::body::Message;
-use crate::command::Command;
 use crate::group::{Group, has_unread_input};
+use crate::shared::Shared;
 
 const LONGEST_LINE: usize = 16 << 20;
 /// A longer line of a log is taken in pieces.
@@ -49,7 +50,8 @@ pub(crate) struct Process {
 
 pub(crate) struct Input {
     pipe: ChildStdin,
-    node: NodeIndex,
+    /// The node's name, as JSON.
+    dest: String,
     /// Maelstrom numbers each envelope, and some programs rely on the field.
     envelopes: u64,
     unwritten: Vec<u8>,
@@ -61,17 +63,20 @@ pub(crate) struct Output {
 }
 
 impl Process {
-    pub(crate) fn spawn(command: &Command, group: &Group, node: NodeIndex) -> Result<Self> {
+    pub(crate) fn spawn(shared: &Shared, group: &Group, node: NodeIndex) -> Result<Self> {
         const PIPED: &str = "all three streams are piped";
-        let mut child = command.spawn(group)?;
+        let mut child = shared.command.spawn(group)?;
         let pipe = child.stdin.take().expect(PIPED);
         let codec = AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), LONGEST_LINE);
         let lines = FramedRead::new(child.stdout.take().expect(PIPED), codec);
         let logged = Arc::new(Mutex::new(LastLines::new(LAST_LOGGED)));
-        let logger = log(child.stderr.take().expect(PIPED), logged.clone()).in_current_span();
+        let outside = shared.outside.clone();
+        let tell = move |text: &[u8]| outside.iter().for_each(|it| it.logged(node, text));
+        let logger = log(child.stderr.take().expect(PIPED), logged.clone(), tell).in_current_span();
+        let dest = Value::from(&*shared.names[node.index()]).to_string();
         Ok(Self {
             child,
-            input: Input { pipe, node, envelopes: 0, unwritten: Vec::new() },
+            input: Input { pipe, dest, envelopes: 0, unwritten: Vec::new() },
             output: Output { lines, printed: LastLines::new(LAST_PRINTED) },
             logged,
             logger: AbortOnDropHandle::new(tokio::spawn(logger)),
@@ -102,7 +107,7 @@ impl Input {
     pub(crate) fn push(&mut self, message: &Message) -> usize {
         self.envelopes += 1;
         let line = &mut self.unwritten;
-        _ = write!(line, r#"{{"id":{},"dest":"n{}","src":"#, self.envelopes, self.node.0);
+        _ = write!(line, r#"{{"id":{},"dest":{},"src":"#, self.envelopes, self.dest);
         for part in [&message.src[..], br#","body":"#, &message.body.json, b"}\n"] {
             line.extend_from_slice(part);
         }
@@ -141,11 +146,12 @@ impl Output {
     }
 }
 
-async fn log(pipe: ChildStderr, logged: Arc<Mutex<LastLines>>) {
+async fn log(pipe: ChildStderr, logged: Arc<Mutex<LastLines>>, tell: impl Fn(&[u8])) {
     let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
     while let Ok(1..) = (&mut pipe).take(LONGEST_LOG_LINE).read_until(b'\n', &mut line).await {
         tracing::info!(target: "hustings", "{}", String::from_utf8_lossy(line.trim_ascii_end()));
         logged.lock().unwrap_or_else(PoisonError::into_inner).push(&line);
+        tell(&line);
         line.clear();
         // Most lines come from the buffer, with no wait in which another task could run.
         tokio::task::coop::consume_budget().await;

@@ -5,22 +5,27 @@ use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use hustings_emulator::Network;
 use hustings_topology::NodeIndex;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::body::Message;
 use crate::budget::Budget;
 use crate::client::Client;
 use crate::command::Command;
 use crate::kinds::Kinds;
+use crate::outside::{Outside, Programs};
 
-/// As JSON, the client that sends `init` and `topology`. It is not `c0`, so that a late answer to
+/// The client that sends `init` and `topology`. It is not `c0`, so that a late answer to
 /// those is no output.
-const SETUP_CLIENT: &str = r#""c1""#;
+pub(crate) const SETUP_CLIENT: &str = "c1";
 
 pub(crate) struct Shared {
     pub(crate) command: Command,
     pub(crate) network: Network,
+    /// Each node's name to the programs.
+    pub(crate) names: Vec<String>,
     pub(crate) client: Client,
+    /// What stands in for the client, if anything does.
+    pub(crate) outside: Option<Arc<dyn Outside>>,
     pub(crate) budget: Arc<Budget>,
     pub(crate) kinds: Kinds,
     /// `None` if the setting `topology` is off.
@@ -34,8 +39,7 @@ pub(crate) struct Shared {
     pub(crate) was_stopped: AtomicBool,
 }
 
-/// A node's name to the programs.
-pub(crate) fn alias(node: NodeIndex) -> String {
+fn alias(node: NodeIndex) -> String {
     format!("n{}", node.0)
 }
 
@@ -44,35 +48,52 @@ impl Shared {
         Self {
             command,
             network: network.clone(),
+            names: network.nodes().map(alias).collect(),
             client: Client::default(),
+            outside: None,
             budget: Budget::new(network.node_count()),
             kinds: Kinds::default(),
-            topology: sends_topology.then(|| topology_request(network)),
+            topology: sends_topology.then(|| topology_request(&neighbours(network))),
             ignores_topology: network.nodes().map(|_| AtomicBool::new(false)).collect(),
             undelivered: AtomicI64::new(0),
             was_stopped: AtomicBool::new(false),
         }
     }
 
+    pub(crate) fn surrounded(command: Command, network: &Network, programs: &Programs) -> Self {
+        Self {
+            names: programs.names.clone(),
+            outside: Some(programs.outside.clone()),
+            topology: programs.advice.as_ref().map(topology_request),
+            ..Self::new(command, network, false)
+        }
+    }
+
     pub(crate) fn init_request(&self, node: NodeIndex) -> Message {
-        let all: Vec<_> = self.network.nodes().map(alias).collect();
-        let body = json!({ "type": "init", "msg_id": 1, "node_id": alias(node), "node_ids": all });
-        Message::from_client(SETUP_CLIENT, &body)
+        let (name, all) = (&self.names[node.index()], &self.names);
+        let body = json!({ "type": "init", "msg_id": 1, "node_id": name, "node_ids": all });
+        Message::new(SETUP_CLIENT, &body)
     }
 
     /// A node by both of its names.
     pub(crate) fn describe(&self, node: NodeIndex) -> String {
-        format!("node {} ({})", self.network.describe(node), alias(node))
+        match (self.network.describe(node), &self.names[node.index()]) {
+            (own, name) if own == *name => format!("node {name}"),
+            (own, name) => format!("node {own} ({name})"),
+        }
     }
 }
 
-fn topology_request(network: &Network) -> Message {
+fn neighbours(network: &Network) -> Value {
     let neighbours = |node| -> Value {
         let mut nodes: Vec<_> = network.links_from(node).map(|link| network.target(link)).collect();
         nodes.sort_unstable();
         nodes.into_iter().map(alias).collect()
     };
-    let topology: Map<_, _> = network.nodes().map(|node| (alias(node), neighbours(node))).collect();
+    network.nodes().map(|node| (alias(node), neighbours(node))).collect()
+}
+
+fn topology_request(topology: &Value) -> Message {
     let body = json!({ "type": "topology", "msg_id": 2, "topology": topology });
-    Message::from_client(SETUP_CLIENT, &body)
+    Message::new(SETUP_CLIENT, &body)
 }

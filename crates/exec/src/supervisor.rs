@@ -11,7 +11,7 @@ use hustings_emulator::{HostHandle, Result, show_duration};
 use hustings_topology::NodeIndex;
 use tokio::select;
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::body::Message;
 use crate::group::ended_by_itself;
@@ -43,7 +43,7 @@ impl Supervisor {
     /// Starts the process.
     pub(crate) fn new(node: NodeIndex, shared: Arc<Shared>) -> Result<Self> {
         let (incarnation, inbox) = Incarnation::new(node, shared)?;
-        let process = Process::spawn(&incarnation.shared.command, &incarnation.group, node)?;
+        let process = Process::spawn(&incarnation.shared, &incarnation.group, node)?;
         Ok(Self {
             incarnation: Arc::new(incarnation),
             process,
@@ -85,8 +85,11 @@ impl Supervisor {
     /// Sends `init` and `topology`, and waits for their answers.
     async fn handshake(&mut self) -> Result<(), Interruption> {
         let (shared, began) = (self.incarnation.shared.clone(), Instant::now());
-        self.init().await?;
+        self.demand(&shared.init_request(self.incarnation.node)).await?;
         let Some(topology) = &shared.topology else { return Ok(()) };
+        if shared.outside.is_some() {
+            return self.demand(topology).await;
+        }
         let ignores = &shared.ignores_topology[self.incarnation.node.index()];
         if ignores.load(Relaxed) {
             self.process.input.push(topology);
@@ -107,15 +110,15 @@ impl Supervisor {
         Ok(())
     }
 
-    async fn init(&mut self) -> Result<(), Interruption> {
-        match self
-            .ask(&self.incarnation.shared.init_request(self.incarnation.node), SETUP_TIMEOUT)
-            .await?
-        {
-            Some(answer) if answer.body.kind() == "init_ok" => Ok(()),
-            Some(_) => Err(Interruption::Violation("answered `init` with no `init_ok`".to_owned())),
+    async fn demand(&mut self, request: &Message) -> Result<(), Interruption> {
+        let kind = request.body.kind();
+        match self.ask(request, SETUP_TIMEOUT).await? {
+            Some(answer) if answer.body.kind().strip_suffix("_ok") == Some(kind) => Ok(()),
+            Some(_) => {
+                Err(Interruption::Violation(format!("answered `{kind}` with no `{kind}_ok`")))
+            }
             None => Err(Interruption::Violation(format!(
-                "did not answer `init` within {}; does it flush each line?",
+                "did not answer `{kind}` within {}; does it flush each line?",
                 show_duration(SETUP_TIMEOUT)
             ))),
         }
@@ -130,34 +133,40 @@ impl Supervisor {
     ) -> Result<Option<Message>, Interruption> {
         let Self { incarnation, process: Process { child, input, output, .. }, early, .. } = self;
         input.push(request);
-        let unread = |_| {
+        let unread = || {
             let (kind, limit) = (request.body.kind(), show_duration(SETUP_TIMEOUT));
             Interruption::Violation(format!(
                 "did not answer `{kind}`: it has not read it after {limit}"
             ))
         };
-        timeout(SETUP_TIMEOUT, input.flush()).await.map_err(unread)??;
-        let silence = async {
-            timeout(SETUP_TIMEOUT, input.was_read()).await.map_err(unread)?;
-            sleep(wait).await;
-            Ok(None)
-        };
-        let answer = async {
-            loop {
-                match read(incarnation, &output.next_line().await?)? {
-                    Outgoing { destination: Destination::SetupClient, message } => {
-                        return Ok(Some(message));
-                    }
-                    other => early.push(other),
+        timeout(SETUP_TIMEOUT, input.flush()).await.map_err(|_| unread())??;
+        let (mut deadline, mut is_read) = (Instant::now() + SETUP_TIMEOUT, false);
+        while Instant::now() < deadline {
+            let line = select! {
+                biased;
+                line = output.next_line() => line?,
+                _ = child.wait() => return Err(Interruption::Disconnected),
+                () = input.was_read(), if !is_read => {
+                    (deadline, is_read) = (Instant::now() + wait, true);
+                    continue;
                 }
+                () = sleep_until(deadline) => break,
+            };
+            let outgoing = read(incarnation, &line)?;
+            match (&outgoing.destination, &incarnation.shared.outside) {
+                (Destination::SetupClient, _) => return Ok(Some(outgoing.message)),
+                // A program may need a service before it can answer.
+                (Destination::Outside(dest), Some(outside))
+                    if let Some(answer) =
+                        outside.answer_early(incarnation.node, dest, &outgoing.message) =>
+                {
+                    input.push(&answer);
+                    timeout(SETUP_TIMEOUT, input.flush()).await.map_err(|_| unread())??;
+                }
+                _ => early.push(outgoing),
             }
-        };
-        select! {
-            biased;
-            answer = answer => answer,
-            _ = child.wait() => Err(Interruption::Disconnected),
-            silence = silence => silence,
         }
+        if is_read { Ok(None) } else { Err(unread()) }
     }
 
     async fn serve(&mut self, handle: &HostHandle<Program>) -> Result<(), Interruption> {
@@ -244,6 +253,12 @@ async fn route(
         Destination::Itself => {
             if !over.is_cancelled() || shared.client.is_waiting() {
                 incarnation.post(message);
+            }
+            return Ok(());
+        }
+        Destination::Outside(dest) => {
+            if let Some(outside) = shared.outside.as_ref().filter(|_| !over.is_cancelled()) {
+                outside.take(*node, dest, message);
             }
             return Ok(());
         }

@@ -20,12 +20,15 @@
 //! # Ok::<(), hustings_history::Error>(())
 //! ```
 //!
+//! A [`Generator`] draws a workload's operations from a seed.
+//!
 //! The feature `read` adds `History::read`, for files of JSON or EDN.
 
 mod budget;
 mod counter;
 mod echo;
 mod error;
+mod generator;
 mod history;
 mod kafka;
 mod keys;
@@ -40,6 +43,7 @@ mod words;
 mod workload;
 
 pub use error::Error;
+pub use generator::{Generator, Keys};
 pub use history::{Counts, History, Moment, Op, Outcome};
 pub use keys::Call;
 pub use linearizable::{Model, linearizable, linearizable_by_key};

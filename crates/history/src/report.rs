@@ -48,7 +48,9 @@ pub struct Anomaly {
 pub struct Latencies(Vec<Duration>);
 
 impl Report {
-    pub(crate) fn new(history: &History, verdict: Verdict) -> Self {
+    /// A verdict on this history. It becomes unknown if there are no operations, or if it is valid
+    /// and none succeeded.
+    pub fn new(history: &History, verdict: Verdict) -> Self {
         let ops = history.counts();
         let verdict = match verdict {
             _ if ops.total() == 0 => Verdict::Unknown(
@@ -72,7 +74,8 @@ impl Verdict {
         matches!(self, Self::Invalid(_))
     }
 
-    pub(crate) fn invalid<'a>(
+    /// A failure, with its name, its explanation and the operations that show it.
+    pub fn invalid<'a>(
         name: &str,
         explanation: String,
         ops: impl IntoIterator<Item = &'a Op>,

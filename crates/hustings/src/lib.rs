@@ -36,8 +36,8 @@
 //! ```
 //!
 //! The feature `cli`, on by default, adds the command line and its dependencies. It includes
-//! the features `exec`, which adds nodes that are outside programs, and `plot`, which draws
-//! costs as SVG.
+//! the features `exec`, which adds nodes that are outside programs, `maelstrom`, which tests
+//! such programs, and `plot`, which draws costs as SVG.
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -60,6 +60,9 @@ pub use hustings_history as history;
 pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };
+#[cfg(feature = "maelstrom")]
+#[doc(inline)]
+pub use hustings_maelstrom as maelstrom;
 pub use hustings_protocol::{
     Context, Disk, Effect, EffectOf, Event, Files, Kind, Never, NodeId, NodeRng, Port, Protocol,
     Write,

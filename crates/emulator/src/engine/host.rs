@@ -1,6 +1,7 @@
 //! The way into a live run from outside its handlers.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use derive_where::derive_where;
 use hustings_protocol::{Context, Protocol};
@@ -10,8 +11,9 @@ use tokio::runtime::Handle;
 
 use super::dispatcher::Shared;
 use super::live::{Hub, Live, lock};
+use crate::experiment::Action;
 use crate::network::Network;
-use crate::simulation::Halt;
+use crate::simulation::{Halt, Simulation};
 
 /// How a [`Host`](crate::Host) reaches its run, from any task and without stopping it.
 #[derive_where(Clone, Debug)]
@@ -36,6 +38,28 @@ impl<P: Protocol> HostHandle<P> {
     /// Carries out the effects that `act` asks for, as if the node's handler had. This waits while
     /// the run is stopped, and does nothing if the node is crashed.
     pub async fn act(&self, node: NodeIndex, act: impl FnOnce(&mut Context<P>)) {
+        self.when_running(|simulation| simulation.act(node, act)).await;
+    }
+
+    /// Gives a node an input after a time, as a script would. This waits while the run is stopped.
+    pub async fn input(&self, node: NodeIndex, after: Duration, input: P::Input) {
+        self.when_running(|simulation| simulation.schedule(after, Action::Input(node, input)))
+            .await;
+    }
+
+    /// For each fault by its id, whether it is in force. This waits while the run is stopped.
+    pub async fn active_faults(&self) -> Vec<bool> {
+        let mut active = Vec::new();
+        self.when_running(|simulation| {
+            active.extend(
+                simulation.kernel.injector.statuses().iter().map(|it| it.phase.is_active()),
+            );
+        })
+        .await;
+        active
+    }
+
+    async fn when_running(&self, act: impl FnOnce(&mut Simulation<P>)) {
         let mut act = Some(act);
         while act.is_some() {
             let resumed = self.hub.resumed.notified();
@@ -43,7 +67,7 @@ impl<P: Protocol> HostHandle<P> {
                 // A fault that is due begins first.
                 dispatcher.dispatch();
                 let Some(simulation) = dispatcher.running() else { return };
-                act.take().into_iter().for_each(|act| simulation.act(node, act));
+                act.take().into_iter().for_each(|act| act(simulation));
                 dispatcher.dispatch();
             });
             if act.is_some() {

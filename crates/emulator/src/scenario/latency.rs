@@ -35,6 +35,11 @@ impl Default for Latency {
 }
 
 impl Latency {
+    /// The time that a random number stands for, away from any link. For `geo` that is none.
+    pub fn sample(self, draw: u64) -> Duration {
+        Duration::from_micros(self.distribution().map_or(0, |it| it.sample(draw)))
+    }
+
     pub(crate) fn distribution(self) -> Result<Distribution> {
         Ok(match self {
             Self::Uniform(least, most) if least > most => {

@@ -8,6 +8,7 @@ mod files;
 mod flags;
 mod keyboard;
 mod list;
+mod maelstrom;
 mod run;
 mod scale;
 mod sweep;
@@ -65,6 +66,9 @@ enum Command {
     Topology(topology::Flags),
     Trace(trace::Flags),
     Check(check::Flags),
+    /// Test a program that was written for Maelstrom
+    #[command(subcommand)]
+    Maelstrom(maelstrom::Command),
     /// List the protocols and their settings
     List,
     /// Print a completion script for a shell
@@ -171,6 +175,7 @@ impl Cli {
             Command::Topology(flags) => topology::describe(flags, terminal),
             Command::Trace(flags) => trace::show(flags, terminal),
             Command::Check(flags) => check::check(flags, terminal),
+            Command::Maelstrom(maelstrom::Command::Test(flags)) => maelstrom::test(flags, terminal),
             Command::List => {
                 list::list(self.experiments.iter().map(|e| e.about()).collect(), terminal)
             }

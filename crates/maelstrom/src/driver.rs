@@ -1,0 +1,151 @@
+//! Hands operations to the clients at the test's rate, and records what comes of them.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use hustings_emulator::{Latency, Network};
+use hustings_history::{Generator, History, Outcome, Workload};
+use rand::RngExt;
+use serde_json::Value;
+use tokio::select;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::client::{Client, Failure};
+use crate::switchboard::Switchboard;
+use crate::test::Test;
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+/// Operations that are this late are still made up for, so that a busy machine holds the rate but a
+/// stall is not followed by a flood.
+const MOST_LAG: Duration = Duration::from_millis(250);
+/// A client of logs is replaced at this age, and so must find its positions again.
+const LIFETIME: Duration = Duration::from_secs(30);
+
+pub(crate) struct Driver<'a> {
+    pub(crate) test: &'a Test,
+    pub(crate) switchboard: &'a Switchboard,
+    pub(crate) start: Instant,
+    pub(crate) record: RefCell<Record>,
+    /// Cancelled by a malformed reply.
+    pub(crate) spoiled: CancellationToken,
+}
+
+#[derive(Default)]
+pub(crate) struct Record {
+    pub(crate) history: History,
+    /// The node of each operation.
+    pub(crate) nodes: Vec<usize>,
+    /// How often operations ended in each kind of failure.
+    pub(crate) errors: BTreeMap<String, usize>,
+    /// The first malformed reply: its operation, and what was wrong.
+    pub(crate) malformed: Option<(usize, String)>,
+}
+
+impl<'a> Driver<'a> {
+    /// Begins operations until the time limit, and gives the clients when all have ended.
+    pub(crate) async fn work(&self, network: &Network) -> Vec<Client<'a>> {
+        let (test, nodes, mut rng) = (self.test, network.node_count(), network.rng("clients"));
+        let (mut keys, mut timeout) = (test.keys, TIMEOUT);
+        if test.workload == Workload::LinKv {
+            keys.count =
+                NonZeroUsize::new(test.clients(nodes) / (2 * nodes)).unwrap_or(NonZeroUsize::MIN);
+            timeout = Duration::from_secs(1).max(10 * mean_latency(test, network));
+        }
+        let mut generator = Generator::new(test.workload, keys, network.rng("operations").random());
+        let client = |at| Client::new(self.switchboard, at % nodes, timeout);
+        let mut free = Vec::from_iter((0..test.clients(nodes)).map(client));
+        let (mut busy, mut next, end) =
+            (FuturesUnordered::new(), self.start, self.start + test.time_limit);
+        while test.rate > 0.0 && next.max(Instant::now()) < end {
+            select! {
+                biased;
+                Some(client) = busy.next() => free.push(client),
+                () = until(next), if !free.is_empty() => {
+                    let mut client = free.swap_remove(rng.random_range(0..free.len()));
+                    let is_of_logs = test.workload == Workload::Kafka;
+                    if is_of_logs && client.born.elapsed() > LIFETIME {
+                        client.replace();
+                    }
+                    let (f, value) = match generator.draw() {
+                        ("poll", _) if client.positions.is_empty() => generator.assign(),
+                        op => op,
+                    };
+                    busy.push(async move {
+                        self.operate(&mut client, f, value, false).await;
+                        client
+                    });
+                    let gap = rng.random_range(0.0..2.0) / test.rate;
+                    next += Instant::now().duration_since(next).saturating_sub(MOST_LAG);
+                    next += Duration::from_secs_f64(gap.min(test.time_limit.as_secs_f64()));
+                }
+            }
+        }
+        free.extend(busy.collect::<Vec<_>>().await);
+        sleep_until(end).await;
+        free
+    }
+
+    /// Carries out one operation and records it. It says whether that succeeded.
+    pub(crate) async fn operate(
+        &self,
+        client: &mut Client<'_>,
+        f: &str,
+        value: Value,
+        is_final: bool,
+    ) -> bool {
+        let index = {
+            let Record { history, nodes, .. } = &mut *self.record.borrow_mut();
+            let index =
+                history.invoke(client.number as i64, f, value.clone(), self.start.elapsed());
+            nodes.push(client.node);
+            if is_final {
+                history.mark_final(index);
+            }
+            index
+        };
+        let result = client.perform(self.test.workload, f, &value).await;
+        let Record { history, errors, malformed, .. } = &mut *self.record.borrow_mut();
+        let failure = match result {
+            Ok(result) => {
+                history.complete(index, Outcome::Ok, result, self.start.elapsed());
+                return true;
+            }
+            Err(failure) => failure,
+        };
+        *errors.entry(failure.to_string()).or_default() += 1;
+        let had_no_effect = failure.definite().is_some() || ["read", "assign"].contains(&f);
+        let outcome = if had_no_effect { Outcome::Fail } else { Outcome::Info };
+        history.complete(index, outcome, value, self.start.elapsed());
+        if !had_no_effect {
+            // Its operation stays open for good, and a process has only one at a time.
+            client.replace();
+        }
+        if let Failure::Malformed(why) = failure {
+            malformed.get_or_insert((index, why));
+            self.spoiled.cancel();
+        }
+        false
+    }
+}
+
+/// A timer takes up to a millisecond even if its time has passed.
+async fn until(time: Instant) {
+    match time > Instant::now() {
+        true => sleep_until(time).await,
+        false => tokio::task::coop::consume_budget().await,
+    }
+}
+
+fn mean_latency(test: &Test, network: &Network) -> Duration {
+    match test.scenario.latency {
+        Some(Latency::Uniform(least, most)) => (least + most) / 2,
+        Some(Latency::Exponential(mean)) => mean,
+        Some(Latency::Pareto(least)) => 2 * least,
+        _ => network.longest_latency(),
+    }
+}

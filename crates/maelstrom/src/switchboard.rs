@@ -1,0 +1,257 @@
+//! Carries the messages that cross no link, and counts all of them.
+//!
+//! Those are the ones from or to a client or a service, and those from a node to itself. No fault on
+//! a link touches them, but a node that is crashed misses them.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use hustings_emulator::{HostHandle, Latency};
+use hustings_exec::{Body, Message, Outside, Program};
+use hustings_protocol::NodeRng;
+use hustings_topology::NodeIndex;
+use rand::{RngExt, SeedableRng};
+use serde_json::Value;
+use tokio::select;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
+
+use crate::layout::Layout;
+use crate::lock;
+use crate::logs::{self, Echo, Logs};
+use crate::report::{Split, Traffic};
+use crate::services::{Service, Services};
+
+/// The clients before this one are `exec`'s.
+const FIRST_CLIENT: usize = 2;
+
+#[derive(Clone, Copy)]
+enum Address {
+    Node(NodeIndex),
+    Service(Service),
+    Client(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Letter {
+    /// The node that printed it, if one did.
+    from: Option<NodeIndex>,
+    dest: String,
+    message: Message,
+}
+
+/// A request's `msg_id`, and who waits for its reply.
+type Open = Option<(u64, oneshot::Sender<Value>)>;
+
+#[derive(Debug)]
+pub(crate) struct Switchboard {
+    pub(crate) names: Vec<String>,
+    nodes: BTreeMap<String, NodeIndex>,
+    clients: Mutex<Vec<Open>>,
+    pub(crate) services: Mutex<Services>,
+    latency: Latency,
+    letters: UnboundedSender<Letter>,
+    handle: OnceLock<HostHandle<Program>>,
+    pub(crate) traffic: Mutex<Split<Traffic>>,
+    /// It is off for requests that are no operations.
+    pub(crate) counts_clients: AtomicBool,
+    pub(crate) logs: Logs,
+    echo: Echo,
+}
+
+impl Switchboard {
+    pub(crate) fn new(
+        layout: &Layout,
+        logs: Logs,
+        echo: Echo,
+    ) -> (Arc<Self>, UnboundedReceiver<Letter>) {
+        let (letters, posted) = unbounded_channel();
+        let Layout { names, scenario, .. } = layout;
+        let this = Self {
+            names: names.clone(),
+            nodes: names.iter().cloned().zip((0..).map(NodeIndex)).collect(),
+            clients: Mutex::new((0..FIRST_CLIENT).map(|_| None).collect()),
+            services: Mutex::new(Services::new(NodeRng::seed_from_u64(scenario.seed).fork())),
+            latency: scenario.latency.unwrap_or(Latency::Fixed(Duration::ZERO)),
+            letters,
+            handle: OnceLock::new(),
+            traffic: Mutex::default(),
+            counts_clients: AtomicBool::new(true),
+            logs,
+            echo,
+        };
+        (Arc::new(this), posted)
+    }
+
+    pub(crate) fn handle(&self) -> &HostHandle<Program> {
+        self.handle.get().expect("the run has connected it")
+    }
+
+    /// The number of a new client.
+    pub(crate) fn add_client(&self) -> usize {
+        let mut clients = lock(&self.clients);
+        clients.push(None);
+        clients.len() - 1
+    }
+
+    /// Sends a client's request. From now on the reply to its last one is ignored.
+    pub(crate) fn ask(
+        &self,
+        client: usize,
+        node: usize,
+        id: u64,
+        mut body: Value,
+    ) -> oneshot::Receiver<Value> {
+        let (tell, reply) = oneshot::channel();
+        lock(&self.clients)[client] = Some((id, tell));
+        body["msg_id"] = id.into();
+        self.send(self.names[node].clone(), Message::new(&format!("c{client}"), &body));
+        reply
+    }
+
+    /// Delivers what is posted, each after its latency. With `shows_replies`, the replies to clients
+    /// are the nodes' outputs.
+    pub(crate) async fn carry(
+        self: Arc<Self>,
+        mut posted: UnboundedReceiver<Letter>,
+        mut rng: NodeRng,
+        shows_replies: bool,
+    ) {
+        let mut waiting = BTreeMap::new();
+        for number in 0u64.. {
+            let due = waiting.first_key_value().map(|(&(due, _), _)| due);
+            select! {
+                Some(letter) = posted.recv() => {
+                    let is_direct = has_client(&letter.dest, &letter.message);
+                    match if is_direct { Duration::ZERO } else { self.latency.sample(rng.random()) } {
+                        Duration::ZERO => self.deliver(letter, shows_replies).await,
+                        latency => _ = waiting.insert((Instant::now() + latency, number), letter),
+                    }
+                }
+                Some(()) = async { Some(sleep_until(due?).await) } => {
+                    let (_, letter) = waiting.pop_first().expect("one is due");
+                    self.deliver(letter, shows_replies).await;
+                }
+            }
+        }
+    }
+
+    async fn deliver(&self, Letter { from, dest, message }: Letter, shows_replies: bool) {
+        match self.address(&dest).expect("it was admitted") {
+            Address::Node(node) => self.handle().input(node, Duration::ZERO, message.into()).await,
+            Address::Service(service) => {
+                self.send(message.src().into_owned(), self.serve(service, &dest, &message));
+            }
+            Address::Client(client) => {
+                self.count(&dest, &message, false);
+                let reply = parse(message.body());
+                if let Some(node) = from.filter(|_| shows_replies) {
+                    // A copy, since the run keeps it and the original counts as in flight.
+                    let output = Message::new("", &reply).body().clone();
+                    self.handle().act(node, |cx| cx.output(output)).await;
+                }
+                let open =
+                    lock(&self.clients)[client].take_if(|(id, _)| reply["in_reply_to"] == *id);
+                _ = open.map(|(_, tell)| tell.send(reply));
+            }
+        }
+    }
+
+    fn serve(&self, service: Service, name: &str, request: &Message) -> Message {
+        self.count(name, request, false);
+        let body = parse(request.body());
+        Message::new(name, &lock(&self.services).answer(service, &request.src(), &body))
+    }
+
+    fn send(&self, dest: String, message: Message) {
+        self.count(&dest, &message, true);
+        _ = self.letters.send(Letter { from: None, dest, message });
+    }
+
+    fn count(&self, dest: &str, message: &Message, is_sent: bool) {
+        if if is_sent { self.echo.sends } else { self.echo.receipts } {
+            let verb = if is_sent { "send" } else { "recv" };
+            logs::show(format_args!("{verb} {} -> {dest} {message:?}", message.src()));
+        }
+        let is_servers = !has_client(dest, message);
+        let Split { all, servers } = &mut *lock(&self.traffic);
+        let is_counted = is_servers || self.counts_clients.load(Relaxed);
+        for traffic in
+            [is_counted.then_some(all), is_servers.then_some(servers)].into_iter().flatten()
+        {
+            *if is_sent { &mut traffic.sent } else { &mut traffic.received } += 1;
+        }
+    }
+
+    fn address(&self, name: &str) -> Option<Address> {
+        let client = || {
+            let number = name.strip_prefix('c')?.parse().ok();
+            number.filter(|&number| number < lock(&self.clients).len()).map(Address::Client)
+        };
+        let node = self.nodes.get(name).copied().map(Address::Node);
+        node.or_else(|| Service::named(name).map(Address::Service)).or_else(client)
+    }
+}
+
+impl Outside for Switchboard {
+    fn connect(&self, handle: HostHandle<Program>) {
+        _ = self.handle.set(handle);
+    }
+
+    fn admit(
+        &self,
+        from: NodeIndex,
+        dest: &str,
+        message: &Message,
+    ) -> Result<Option<NodeIndex>, String> {
+        let find = |field: &str, name: &str| {
+            let unknown = || format!("gave {name:.80?} as `{field}`: no node, client or service");
+            self.address(name).ok_or_else(unknown)
+        };
+        let ends = (find("src", &message.src())?, find("dest", dest)?);
+        self.count(dest, message, true);
+        Ok(match ends {
+            (Address::Client(_), _) => None,
+            (_, Address::Node(to)) if to != from => Some(to),
+            _ => None,
+        })
+    }
+
+    fn take(&self, from: NodeIndex, dest: String, message: Message) {
+        _ = self.letters.send(Letter { from: Some(from), dest, message });
+    }
+
+    fn answer_early(&self, from: NodeIndex, dest: &str, message: &Message) -> Option<Message> {
+        let name = &self.names[from.index()];
+        let service = Service::named(dest).filter(|_| message.src() == **name)?;
+        let answer = self.serve(service, dest, message);
+        [true, false].into_iter().for_each(|is_sent| self.count(name, &answer, is_sent));
+        Some(answer)
+    }
+
+    fn delivered(&self, to: NodeIndex, message: &Message) {
+        self.count(&self.names[to.index()], message, false);
+    }
+
+    fn logged(&self, node: NodeIndex, text: &[u8]) {
+        self.logs.write(node.index(), text);
+        if self.echo.logs {
+            let (name, text) = (&self.names[node.index()], String::from_utf8_lossy(text));
+            logs::show(format_args!("{name} | {text}"));
+        }
+    }
+}
+
+/// Only clients have names that begin with `c`.
+fn has_client(dest: &str, message: &Message) -> bool {
+    dest.starts_with('c') || message.src().starts_with('c')
+}
+
+/// A body that is nested too deeply, or has a number out of range, is understood by nobody.
+fn parse(body: &Body) -> Value {
+    body.parse().unwrap_or_default()
+}

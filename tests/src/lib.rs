@@ -122,6 +122,8 @@ mod pages {
     mod histories {}
     #[doc = include_str!("../../docs/live.md")]
     mod live {}
+    #[doc = include_str!("../../docs/maelstrom.md")]
+    mod maelstrom {}
     #[doc = include_str!("../../docs/testing.md")]
     mod testing {}
     #[doc = include_str!("../../docs/traces.md")]

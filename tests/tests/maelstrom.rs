@@ -1,0 +1,143 @@
+//! `hustings maelstrom test`: right programs pass, and each wrong one fails for its own reason.
+#![cfg(unix)]
+
+use hustings_tests::Scratch;
+use serde_json::Value;
+
+fn words(workload: &str, mode: &str, flags: &str) -> String {
+    let node = shlex::try_quote(env!("CARGO_BIN_EXE_maelstrom_node")).unwrap();
+    format!(
+        "maelstrom test -w {workload} --bin {node} {workload} {mode} --node-count 3 \
+         --time-limit 1.5 --rate 100 --recovery-time 0 {flags}"
+    )
+}
+
+fn test(workload: &str, mode: &str, flags: &str, code: i32) -> Value {
+    Scratch::default().json(&words(workload, mode, flags), code)
+}
+
+const SHARING: [&str; 9] = [
+    "broadcast",
+    "g-counter",
+    "g-set",
+    "kafka",
+    "lin-kv",
+    "pn-counter",
+    "txn-list-append",
+    "txn-rw-register",
+    "unique-ids",
+];
+
+#[test]
+fn nodes_that_share_a_linearizable_store_pass_every_workload() {
+    for workload in SHARING.into_iter().chain(["echo"]) {
+        let report = test(workload, "lin-kv", "--concurrency 2n --nemesis partition", 0);
+        assert!(report["msgs_per_op"]["servers"].as_f64() >= Some(2.0), "{report}");
+        assert_eq!(
+            report["stable_latencies_ms"].is_object(),
+            ["broadcast", "g-set"].contains(&workload)
+        );
+    }
+}
+
+#[test]
+fn nodes_that_share_nothing_fail_every_workload_but_echo() {
+    for workload in SHARING {
+        let report = test(workload, "alone", "", 1);
+        let name = report["anomaly"]["name"].as_str().unwrap();
+        assert!(!["node-failed", "malformed-reply", "never-ok"].contains(&name), "{report}");
+    }
+}
+
+#[test]
+fn each_flaw_is_named() {
+    for (workload, mode, flags, name, cause) in [
+        ("echo", "garbled", "", "not-echoed", "something else"),
+        ("echo", "extra", "", "malformed-reply", "must not have `more`"),
+        ("unique-ids", "empty", "", "malformed-reply", "lacks `id`"),
+        ("unique-ids", "busy", "", "never-ok", "No `generate` succeeded"),
+        ("unique-ids", "flaky", "--node-count 1 --availability total", "unavailable", "share of 1"),
+        ("echo", "astray", "", "node-failed", r#""n9" as `dest`"#),
+        ("echo", "exit", "", "node-failed", "exited with code 0"),
+        // The last read to begin is another node's.
+        ("broadcast", "deaf", "", "lost-element", "of n0 lacks"),
+    ] {
+        let anomaly = &test(workload, mode, flags, 1)["anomaly"];
+        let is_told = anomaly["explanation"].as_str().unwrap().contains(cause);
+        assert!(anomaly["name"] == name && is_told, "{mode}: {anomaly}");
+    }
+}
+
+#[test]
+fn a_stale_store_is_not_linearizable() {
+    test("lin-kv", "seq-kv", "--time-limit 3", 1);
+}
+
+#[test]
+fn a_test_without_operations_is_no_pass() {
+    assert_eq!(test("echo", "alone", "--rate 0 --time-limit 0", 3)["valid"], "unknown");
+}
+
+#[test]
+fn forwarded_requests_cross_a_partition_and_are_the_clients_messages() {
+    let report = test("unique-ids", "forward", "--fault 'partition n0' --availability total", 0);
+    assert_eq!(report["messages"]["servers"]["sent"], 0);
+    assert!(report["msgs_per_op"]["all"].as_f64() > Some(2.0));
+}
+
+#[test]
+fn messages_are_routed_over_a_topology_and_meet_its_faults() {
+    let scratch = Scratch::default();
+    scratch.write("net.csv", "source,target\nOslo,Bergen\nBergen,Bodo\n");
+    let flags = "--topology net.csv --fault 'cut Bergen -- n2' --trace run.jsonl";
+    let report = scratch.json(&words("echo", "chatty", flags), 0);
+    let servers = &report["messages"]["servers"];
+    assert!(report["faults"][0]["hit"].as_u64() > Some(0), "{report}");
+    assert!(servers["received"].as_u64() < servers["sent"].as_u64(), "{report}");
+    let trace = scratch.text("trace run.jsonl", 0);
+    assert!(trace.contains("hello") && trace.contains("echo_ok"), "{trace}");
+}
+
+#[test]
+fn a_crashed_node_comes_back_for_the_final_reads() {
+    let scratch = Scratch::default();
+    let report = scratch.json(&words("broadcast", "lin-kv", "--fault 'crash 1 at 500ms'"), 0);
+    assert_eq!(report["faults"][0]["fault"], "crash n1 at 500ms");
+    assert_eq!(scratch.read("store/latest/node-logs/n1.log").matches("got topology").count(), 2);
+}
+
+#[test]
+fn a_test_leaves_a_history_a_page_and_its_results() {
+    let scratch = Scratch::default();
+    let report = scratch.json(&words("lin-kv", "alone", "--fault 'partition 0'"), 1);
+    let again = scratch.json(&format!("check lin-kv {}", report["history"]), 1);
+    assert_eq!(again["ops"], report["ops"]);
+    let results: Value = serde_json::from_str(&scratch.read("store/latest/results.json")).unwrap();
+    assert_eq!(results, report);
+    let page = scratch.read("store/lin-kv/latest/index.html");
+    assert!(page.contains("<circle") && page.contains("partition n0") && page.contains("invalid"));
+}
+
+#[test]
+fn bad_flags_are_refused() {
+    for (flags, cause) in [
+        ("-w register", "no workload of Maelstrom's"),
+        ("--bin ./missing", "cannot start"),
+        ("--rate -1", "the rate"),
+        ("--rate nan", "the rate"),
+        ("--concurrency 0n", "concurrency"),
+        ("--availability 2", "availability"),
+        ("--node-count 1001", "1000 nodes"),
+        ("--topology ring:4", "has 4 nodes, not 3"),
+        ("--nemesis kill", "partition"),
+        ("--nemesis partition --nemesis-interval 0", "interval"),
+        ("--latency 1ms..2ms --latency-dist uniform", "needs a mean"),
+        ("--fault 'crash n7'", "n7"),
+    ] {
+        Scratch::default().refuses(&words("echo", "alone", flags), cause);
+    }
+    for names in ["a,a", "c3", "lin-kv", "../a"] {
+        Scratch::default()
+            .refuses(&format!("maelstrom test --bin x --nodes {names}"), "cannot name");
+    }
+}

@@ -86,6 +86,12 @@ pub fn surrounded(name: &str, programs: Programs) -> Experiment<Program> {
     })
 }
 
+/// Every fault that a process can suffer, which is all but those on its clocks.
+pub fn model() -> Model {
+    let verbs = Verb::ALL.into_iter().filter(|verb| !matches!(verb, Verb::Skew | Verb::Drift));
+    Model::new().survives(Allowance::new(verbs))
+}
+
 fn processes(name: &str) -> Experiment<Program> {
     Experiment::new(name, |_| Program::default())
         .summary("a process for each node, which speaks Maelstrom's JSON protocol")
@@ -93,11 +99,7 @@ fn processes(name: &str) -> Experiment<Program> {
             ..=MOST_NODES => Ok(()),
             _ => Err(format!("each node is a process, and the limit is {MOST_NODES}")),
         })
-        .model(|_| {
-            Model::new().survives(Allowance::new(
-                Verb::ALL.into_iter().filter(|verb| !matches!(verb, Verb::Skew | Verb::Drift)),
-            ))
-        })
+        .model(|_| model())
         // The host is what fails this check. It is declared so that a report lists it, and
         // names it as untested when no program gave an output.
         .always(CHECK, (), |(), _| Ok(()))

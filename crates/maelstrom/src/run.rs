@@ -99,7 +99,10 @@ fn start(
         advice: layout.advice.clone(),
         outside: switchboard.clone(),
     };
-    let plan = Plan::new(&hustings_exec::surrounded("maelstrom", programs), &layout.scenario)?;
+    let time_scale = test.time_limit / 2;
+    let experiment = hustings_exec::surrounded("maelstrom", programs)
+        .model(move |_| hustings_exec::model().time_scale(time_scale));
+    let plan = Plan::new(&experiment, &layout.scenario)?;
     let mut run = Run::new(&plan, layout.scenario.seed, Engine::Live)?;
     run.keep_time();
     let rng = run.setup().network.rng("latencies of services");

@@ -132,7 +132,7 @@ impl Switchboard {
                         latency => _ = waiting.insert((Instant::now() + latency, number), letter),
                     }
                 }
-                Some(()) = async { Some(sleep_until(due?).await) } => {
+                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {
                     let (_, letter) = waiting.pop_first().expect("one is due");
                     self.deliver(letter, shows_replies).await;
                 }

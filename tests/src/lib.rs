@@ -128,4 +128,6 @@ mod pages {
     mod testing {}
     #[doc = include_str!("../../docs/traces.md")]
     mod traces {}
+    #[doc = include_str!("../../docs/workloads.md")]
+    mod workloads {}
 }

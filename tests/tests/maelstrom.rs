@@ -141,3 +141,14 @@ fn bad_flags_are_refused() {
             .refuses(&format!("maelstrom test --bin x --nodes {names}"), "cannot name");
     }
 }
+
+#[test]
+fn trial_reads_are_neither_recorded_nor_counted() {
+    let scratch = Scratch::default();
+    let words = words("g-set", "alone", "--node-count 1").replace("--recovery-time 0", "");
+    let report = scratch.json(&words, 0);
+    let ops = report["ops"]["ok"].as_u64().unwrap();
+    assert_eq!(report["messages"]["all"]["sent"], 2 * ops);
+    let heard = scratch.read("store/latest/node-logs/n0.log").lines().count() as u64;
+    assert_eq!(heard, ops + 3, "`init` and two trial reads are the rest");
+}

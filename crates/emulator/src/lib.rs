@@ -32,7 +32,7 @@ pub use cluster::{Cluster, InFlight};
 pub use engine::{Engine, HostHandle};
 pub use error::{Error, Result};
 pub use experiment::{
-    About, Action, Allowance, Bounds, CheckInfo, CheckKind, CheckMemory, Checks, Compare,
+    About, Action, Allowance, Bounds, CheckInfo, CheckKind, CheckMemory, Checks, Clients, Compare,
     Conformance, Cue, Experiment, FinalState, Host, Identity, Model, Observed, Outcome, Script,
     Setting, Settings, Site, Stage, Unsearchable, Verdict,
 };

@@ -146,6 +146,7 @@ impl<P: Protocol> Plan<P> {
             faults,
             conformance,
             drawn_starts,
+            drawn_inputs: Vec::new(),
             model,
             streams,
         };
@@ -156,6 +157,9 @@ impl<P: Protocol> Plan<P> {
         losses.iter().for_each(|placed| setup.hold_against_model(placed));
         drawn.into_iter().flatten().try_for_each(|fault| setup.place_if_allowed(fault))?;
         setup.faults.extend(losses);
+        if let Some(draw) = experiment.draw_inputs.as_ref().filter(|_| scenario.inputs.is_empty()) {
+            setup.drawn_inputs = draw(&setup, scenario.until)?;
+        }
         Ok(setup)
     }
 
@@ -170,7 +174,9 @@ impl<P: Protocol> Plan<P> {
             .faults
             .iter()
             .filter(|placed| matches!(placed.origin, Origin::Scenario | Origin::Chaos));
+        let drawn_inputs = setup.drawn_inputs.iter().map(|(_, input)| input);
         Scenario {
+            inputs: scenario.inputs.iter().chain(drawn_inputs).cloned().collect(),
             seed: setup.network.seed(),
             latency: setup.latency,
             start: scenario.start.clone().or_else(|| setup.drawn_starts.clone()),

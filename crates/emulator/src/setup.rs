@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::experiment::{Conformance, Model};
 use crate::fault::{Fault, Origin, Placed, Streams};
 use crate::network::Network;
-use crate::scenario::{Latency, Starts};
+use crate::scenario::{Input, Latency, Starts};
 
 /// What one seed makes of a plan.
 #[derive(Clone, Debug)]
@@ -27,6 +27,8 @@ pub struct Setup {
     /// How the faults would stand against the model if all of them began.
     pub conformance: Conformance,
     pub(crate) drawn_starts: Option<Starts>,
+    /// The requests of the experiment's clients, if the scenario has no inputs.
+    pub(crate) drawn_inputs: Vec<(NodeIndex, Input)>,
     /// It is built only for a run that has faults.
     pub(crate) model: Option<Model>,
     pub(crate) streams: Streams,

@@ -36,6 +36,7 @@ mod linearizable;
 #[cfg(feature = "read")]
 mod read;
 mod report;
+mod request;
 mod set;
 mod txn;
 mod unique_ids;
@@ -48,5 +49,6 @@ pub use history::{Counts, History, Moment, Op, Outcome};
 pub use keys::Call;
 pub use linearizable::{Model, linearizable, linearizable_by_key};
 pub use report::{Anomaly, Latencies, Report, Verdict};
+pub use request::{Reply, Request};
 pub use txn::Consistency;
 pub use workload::{Options, Workload};

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::history::Op;
+use crate::history::{History, Op};
 use crate::keys::{self, Object, pair};
 use crate::report::{Latencies, Verdict};
 use crate::words::Brief;
@@ -25,6 +25,15 @@ impl<'a> Element<'a> {
         if self.known.is_none_or(|known| op.end() < known.end()) {
             self.known = Some(op);
         }
+    }
+}
+
+impl History {
+    /// In the history of a set, the first add that succeeded and whose element this read's result
+    /// lacks. The checker goes by whichever read began last; this holds any read to that standard.
+    pub fn first_lacking(&self, read: &Value) -> Option<&Op> {
+        let elements = HashSet::<&Value>::from_iter(read.as_array()?);
+        self.ops().iter().find(|op| op.f != "read" && op.is_ok() && !elements.contains(&op.input))
     }
 }
 

@@ -46,9 +46,9 @@ mod cli;
 pub use cli::{Cli, main};
 pub use futures::{StreamExt, TryStreamExt};
 pub use hustings_emulator::{
-    About, Action, Allowance, Bandwidth, Begins, Blocking, Bounds, Cluster, Cue, Delay, End,
-    Engine, Error, Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency, Link,
-    Links, Messages, Model, Network, Nodes, Observed, Outcome, Output, Rate, Report, Result,
+    About, Action, Allowance, Bandwidth, Begins, Blocking, Bounds, Clients, Cluster, Cue, Delay,
+    End, Engine, Error, Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency,
+    Link, Links, Messages, Model, Network, Nodes, Observed, Outcome, Output, Rate, Report, Result,
     Scenario, Setting, Settings, Setup, Site, Stage, Stamped, Starts, Verb, Verdict, What,
     parse_duration, show_duration,
 };

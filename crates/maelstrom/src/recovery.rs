@@ -1,6 +1,6 @@
 //! The end of a test, after the faults have healed: the wait, and the final reads.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -66,7 +66,7 @@ async fn settled(driver: &Driver<'_>, clients: &mut [Client<'_>]) {
         let history = &driver.record.borrow().history;
         let is_right = |read: &Value| match read.as_i64() {
             Some(sum) => sum == adds(history).filter_map(|op| op.input.as_i64()).sum::<i64>(),
-            None => first_missing(history, read).is_none(),
+            None => history.first_lacking(read).is_none(),
         };
         let are_right = is_silent && reads.iter().all(|read| read.as_ref().is_ok_and(is_right));
         streak = if are_right { streak + 1 } else { 0 };
@@ -75,12 +75,6 @@ async fn settled(driver: &Driver<'_>, clients: &mut [Client<'_>]) {
 
 fn adds(history: &History) -> impl Iterator<Item = &Op> {
     history.ops().iter().filter(|op| op.f != "read" && op.outcome == Outcome::Ok)
-}
-
-/// The first add that succeeded and whose element a read of a set lacks.
-pub(crate) fn first_missing<'a>(history: &'a History, read: &Value) -> Option<&'a Op> {
-    let elements = HashSet::<&Value>::from_iter(read.as_array()?);
-    adds(history).find(|op| !elements.contains(&op.input))
 }
 
 /// For each log, the highest offset that a send was told. It is -1 if none was told any.

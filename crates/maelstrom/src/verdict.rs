@@ -4,7 +4,7 @@ use hustings_emulator::End;
 use hustings_history::{History, Outcome, Report, Verdict};
 
 use crate::driver::Record;
-use crate::recovery::{first_missing, has_final_reads};
+use crate::recovery::has_final_reads;
 use crate::test::Test;
 
 pub(crate) fn judge(
@@ -60,7 +60,7 @@ fn final_reads<'a>(history: &History, node: impl Fn(usize) -> &'a String) -> Opt
     let finals = || history.ops().iter().filter(|op| op.is_final);
     let answered = || finals().filter(|op| op.outcome == Outcome::Ok);
     if let Some((read, add)) =
-        answered().find_map(|read| Some((read, first_missing(history, &read.output)?)))
+        answered().find_map(|read| Some((read, history.first_lacking(&read.output)?)))
     {
         let (name, index, element) = (node(read.index), read.index, &add.input);
         let words = format!(

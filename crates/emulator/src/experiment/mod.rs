@@ -1,11 +1,13 @@
 //! An experiment: what the emulator needs to know of a protocol beyond its handlers.
 
 mod checks;
+mod clients;
 mod host;
 mod identity;
 mod memory;
 mod model;
 mod outcome;
+mod replies;
 mod script;
 mod settings;
 
@@ -13,6 +15,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use checks::{CheckInfo, CheckKind, CheckMemory, Checks, Observed, Verdict};
+pub use clients::Clients;
+use clients::DrawInputs;
 use derive_where::derive_where;
 pub use host::Host;
 use host::OpenHost;
@@ -57,6 +61,7 @@ pub struct Experiment<P: Protocol> {
     pub(crate) starts: Option<NodeTest>,
     pub(crate) model: Option<OfNetwork<Model>>,
     pub(crate) checks: Checks<P>,
+    pub(crate) draw_inputs: Option<DrawInputs>,
     pub(crate) script: Option<Script<P>>,
     pub(crate) result: Option<OfOutcome<P, serde_json::Value>>,
     pub(crate) headline: Option<OfOutcome<P, String>>,
@@ -131,6 +136,7 @@ impl<P: Protocol> Experiment<P> {
             starts: None,
             model: None,
             checks: Checks::default(),
+            draw_inputs: None,
             script: None,
             result: None,
             headline: None,

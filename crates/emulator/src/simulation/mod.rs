@@ -34,7 +34,7 @@ use crate::experiment::{Action, Cue, Observed, Script};
 use crate::fault::{Begins, Fault, Origin};
 use crate::observe::{Observers, Values};
 use crate::panic::{self, Panic};
-use crate::plan::Plan;
+use crate::plan::{Plan, typed_input};
 use crate::setup::Setup;
 use crate::time::show_micros;
 
@@ -91,6 +91,10 @@ impl<P: Protocol> Simulation<P> {
         for at in 0..simulation.setup.inputs.len() {
             let (node, time) = simulation.setup.inputs[at];
             simulation.give(time, node, simulation.plan.inputs()[at].clone());
+        }
+        for (node, input) in simulation.setup.drawn_inputs.clone() {
+            let typed = typed_input::<P>(&input).expect("it was drawn for this protocol");
+            simulation.give(input.at.unwrap_or_default(), node, typed);
         }
         simulation.guarded(
             |Self { plan, setup: Setup { network, .. }, nodes, control, .. }| {

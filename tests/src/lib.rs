@@ -124,6 +124,8 @@ mod pages {
     mod histories {}
     #[doc = include_str!("../../docs/live.md")]
     mod live {}
+    #[doc = include_str!("../../docs/maelstrom.md")]
+    mod maelstrom {}
     #[doc = include_str!("../../docs/other-crates.md")]
     mod other_crates {}
     #[doc = include_str!("../../docs/machines.md")]
@@ -134,4 +136,6 @@ mod pages {
     mod tokio {}
     #[doc = include_str!("../../docs/traces.md")]
     mod traces {}
+    #[doc = include_str!("../../docs/workloads.md")]
+    mod workloads {}
 }

@@ -175,6 +175,13 @@ impl FaultDraw<'_> {
     ) -> Option<Fault> {
         let verb = *allowance.verbs.get(self.dice.below(allowance.verbs.len()))?;
         let percent = *self.dice.pick(&PERCENTAGES);
+        let (is_late, ends) = match allowance.span {
+            // A pause that never ends would only be a crash.
+            Span::Any => (self.dice.one_in(2), verb == Verb::Pause || self.dice.one_in(2)),
+            Span::Temporary => (!self.dice.one_in(4), true),
+            Span::ForGood => (!self.dice.one_in(8), false),
+            Span::Constant => (false, false),
+        };
         let fault = match verb {
             Verb::Cut => Fault::cut(self.links(allowance, link, is_savage, false)?),
             Verb::Hold => Fault::hold(self.links(allowance, link, is_savage, false)?),
@@ -197,20 +204,16 @@ impl FaultDraw<'_> {
             }
             Verb::Reorder => Fault::reorder(self.links(allowance, link, is_savage, true)?),
             Verb::Partition => What::Partition(self.sides()).into(),
-            Verb::Crash => What::Crash(self.victim(allowance)?).into(),
-            Verb::Pause => What::Pause(self.victim(allowance)?).into(),
-            Verb::Drift => What::Drift(*self.dice.pick(&DRIFTS), self.victim(allowance)?).into(),
+            Verb::Crash => What::Crash(self.victim(allowance, ends)?).into(),
+            Verb::Pause => What::Pause(self.victim(allowance, ends)?).into(),
+            Verb::Drift => {
+                What::Drift(*self.dice.pick(&DRIFTS), self.victim(allowance, ends)?).into()
+            }
             Verb::Skew => {
                 let by = [micros(self.length()) as i64, 1_000_000, 3_600_000_000];
                 let by = self.dice.pick(&by) * self.dice.pick(&[-1, 1]);
-                What::Skew(by, self.victim(allowance)?).into()
+                What::Skew(by, self.victim(allowance, ends)?).into()
             }
-        };
-        let (is_late, ends) = match allowance.span {
-            Span::Any => (self.dice.one_in(2), self.dice.one_in(2)),
-            Span::Temporary => (!self.dice.one_in(4), true),
-            Span::ForGood => (!self.dice.one_in(8), false),
-            Span::Constant => (false, false),
         };
         let at = is_late.then(|| self.dice.time(self.horizon));
         let left = Duration::from_micros(self.calm).saturating_sub(at.unwrap_or_default());
@@ -274,10 +277,10 @@ impl FaultDraw<'_> {
         side
     }
 
-    fn victim(&mut self, allowance: &Allowance) -> Option<Nodes> {
+    fn victim(&mut self, allowance: &Allowance, ends: bool) -> Option<Nodes> {
         let node = match &allowance.nodes {
             Some(nodes) => *nodes.get(self.dice.below(nodes.len()))?,
-            None if allowance.at_most.is_none() && self.dice.one_in(8) => {
+            None if ends && allowance.at_most.is_none() && self.dice.one_in(8) => {
                 let count = 1 + self.dice.below(self.network.node_count());
                 return Some(if self.dice.one_in(2) { Nodes::All } else { Nodes::Random(count) });
             }

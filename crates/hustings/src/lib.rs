@@ -36,9 +36,10 @@
 //! ```
 //!
 //! The feature `cli`, on by default, adds the command line and its dependencies. It includes
-//! the features `exec`, which adds nodes that are outside programs, and `plot`, which draws
-//! costs as SVG. The feature `net` adds tokio programs as nodes, and `seal` lets the seed decide
-//! what a handler takes from the system.
+//! the features `exec`, which adds nodes that are outside programs, `maelstrom`, which tests
+//! such programs, and `plot`, which draws costs as SVG.
+//! The feature `net` adds tokio programs as nodes, and `seal` lets the seed decide what a handler
+//! takes from the system.
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -47,9 +48,9 @@ mod cli;
 pub use cli::{Cli, main};
 pub use futures::{StreamExt, TryStreamExt};
 pub use hustings_emulator::{
-    About, Action, Allowance, Bandwidth, Begins, Blocking, Bounds, Cluster, Cue, Delay, End,
-    Engine, Error, Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency, Link,
-    Links, Messages, Model, Network, Nodes, Observed, Outcome, Output, Rate, Report, Result,
+    About, Action, Allowance, Bandwidth, Begins, Blocking, Bounds, Clients, Cluster, Cue, Delay,
+    End, Engine, Error, Experiment, Fault, FaultId, FaultReport, InFlight, Input, Inputs, Latency,
+    Link, Links, Messages, Model, Network, Nodes, Observed, Outcome, Output, Rate, Report, Result,
     Scenario, Setting, Settings, Setup, Site, Stage, Stamped, Starts, Verb, Verdict, What,
     parse_duration, show_duration,
 };
@@ -61,6 +62,9 @@ pub use hustings_history as history;
 pub use hustings_lab::{
     Explore, ExploreReport, Scale, ScaleReport, Series, Sweep, SweepReport, explore, scale, sweep,
 };
+#[cfg(feature = "maelstrom")]
+#[doc(inline)]
+pub use hustings_maelstrom as maelstrom;
 #[cfg(feature = "net")]
 #[doc(inline)]
 pub use hustings_net::{self as net, fs};

@@ -1,4 +1,4 @@
-//! A key-value store on the `omnipaxos` crate, unchanged, with a server in each of the Abilene
+//! A write-once store on the `omnipaxos` crate, unchanged, with a server in each of the Abilene
 //! backbone's 11 cities. Servers address each other by id, and the emulator routes their messages.
 //!
 //!     cargo run --example paxos_store -- run --latency geo --fault 'partition Seattle at 1s for 2s'
@@ -87,7 +87,8 @@ impl Protocol for Server {
         }
         while let Some(LogEntry::Decided(put)) = self.paxos.read(self.applied) {
             self.pending.retain(|pending| *pending != put);
-            self.store.insert(put.key.clone(), put.value);
+            // A put that was tried again may be in the log twice.
+            self.store.entry(put.key.clone()).or_insert(put.value);
             cx.output(Applied { slot: self.applied, put });
             self.applied += 1;
         }

@@ -109,3 +109,17 @@ fn roles_can_be_explored() -> Result<()> {
     assert!(check(|all| all != [3, 1, 2]).unwrap_err().to_string().contains("[3, 1, 2]"));
     Ok(())
 }
+
+#[test]
+#[should_panic(expected = "is no role of")]
+fn asking_for_a_role_that_no_node_can_have_is_a_mistake() {
+    let nested: Role2<Client, Role2<Server, Client>> = Role2::B(Role2::A(Server::default()));
+    nested.get::<Server>();
+}
+
+#[test]
+#[should_panic(expected = "leaves fields out")]
+fn foreign_values_that_hide_fields_are_not_taken_for_equal() {
+    let hidden = || std::fmt::from_fn(|f| f.debug_struct("Key").finish_non_exhaustive());
+    _ = hustings::Foreign(hidden()) == hustings::Foreign(hidden());
+}

@@ -430,3 +430,11 @@ async fn a_stuck_handler_fails_a_live_run_that_is_given_up() -> Result<()> {
     assert!(cluster.finish().unwrap_err().to_string().starts_with("`handlers return` failed"));
     Ok(())
 }
+
+#[test]
+fn chaos_lets_some_node_start() -> Result<()> {
+    let stops = Allowance::new([Verb::Crash, Verb::Pause]);
+    let experiment = echo().model(move |_| Model::new().survives(stops.clone()));
+    let scenario = Scenario::on("path:2")?.chaos();
+    (0..500).try_for_each(|seed| experiment.run(&scenario.clone().seed(seed)).map(drop))
+}

@@ -76,7 +76,12 @@ impl Chaos {
     }
 
     /// Candidates only: the caller drops any for which the scenario's own faults leave no room.
-    pub(crate) fn faults(self, model: &Model, network: &Network) -> Vec<Fault> {
+    pub(crate) fn faults(
+        self,
+        model: &Model,
+        network: &Network,
+        starts: &[(NodeIndex, Duration)],
+    ) -> Vec<Fault> {
         let horizon = model.time_scale.map_or_else(|| self.horizon(network), micros);
         let (dice, calm) = (self.dice("chaos faults"), self.calm());
         let mut draw = FaultDraw { dice, network, horizon: horizon.min(calm), calm };
@@ -99,6 +104,9 @@ impl Chaos {
                 faults.extend(family.into_iter().chain(twins));
             }
         }
+        if let Some(&(starter, time)) = starts.get(draw.dice.below(starts.len())) {
+            spare(&network.reference(starter).into_owned().into(), time, &mut faults);
+        }
         faults
     }
 
@@ -119,6 +127,22 @@ impl Chaos {
     }
 }
 
+/// Lets one starter handle its start, since a run in which nobody does tests nothing.
+fn spare(starter: &Nodes, start: Duration, faults: &mut Vec<Fault>) {
+    let may_delay_it = |fault: &Fault| {
+        let is_on_it =
+            fault.what.nodes().is_some_and(|it| it == starter || !matches!(it, Nodes::One(_)));
+        is_on_it
+            && (fault.begins == Begins::AtOnce
+                || matches!(fault.begins, Begins::At(at) if at <= start))
+    };
+    if faults.iter().any(may_delay_it) {
+        faults.retain(|it| {
+            it.lasts.is_some() || !matches!(&it.what, What::Crash(node) if node == starter)
+        });
+    }
+}
+
 struct FaultDraw<'a> {
     dice: Dice,
     network: &'a Network,
@@ -131,6 +155,8 @@ impl FaultDraw<'_> {
     fn family(&mut self, allowance: &Allowance, is_savage: bool) -> Vec<Fault> {
         let Some(at_most) = allowance.at_most else {
             let count = if is_savage { 2 + self.dice.below(4) } else { 1 + self.dice.below(2) };
+            // More verbs must not make each of them rare.
+            let count = (count * allowance.verbs.len()).div_ceil(8).max(count);
             return (0..count).filter_map(|_| self.fault(allowance, None, is_savage)).collect();
         };
         let most = at_most.min(MOST_PLACES);

@@ -137,7 +137,8 @@ impl<P: Protocol> Plan<P> {
         let losses = link_losses(&network);
         let has_faults = scenario.chaos || !scenario.faults.is_empty() || !losses.is_empty();
         let model = has_faults.then(|| self.model(&network)).flatten();
-        let drawn = chaos.zip(model.as_ref()).map(|(chaos, model)| chaos.faults(model, &network));
+        let drawn =
+            chaos.zip(model.as_ref()).map(|(chaos, model)| chaos.faults(model, &network, &starts));
         let (faults, conformance, streams) = Default::default();
         let mut setup = Setup {
             network,

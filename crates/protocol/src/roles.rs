@@ -1,6 +1,6 @@
 //! Nodes of different types in one cluster.
 
-use std::any::Any;
+use std::any::{Any, TypeId, type_name};
 use std::fmt::{self, Debug};
 
 use crate::context::Context;
@@ -21,7 +21,14 @@ macro_rules! roles {
 
         impl<$($role: Any),+> $name<$($role),+> {
             /// The node's state, if it is of this type.
+            ///
+            /// # Panics
+            ///
+            /// If none of the roles is, since a check would then pass on no node at all.
+            #[track_caller]
             pub fn get<T: Any>(&self) -> Option<&T> {
+                let is_a_role = [$(TypeId::of::<$role>()),+].contains(&TypeId::of::<T>());
+                assert!(is_a_role, "{} is no role of {}", type_name::<T>(), type_name::<Self>());
                 match self {$(
                     Self::$role(node) => (node as &dyn Any).downcast_ref(),
                 )+}

@@ -1,6 +1,6 @@
 //! A queue that tasks of one node can await.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
@@ -16,7 +16,8 @@ pub struct Channel<T>(Arc<Shared<T>>);
 struct Shared<T> {
     scheduler: Arc<Scheduler>,
     values: Mutex<VecDeque<T>>,
-    receivers: Mutex<Vec<Waker>>,
+    /// The tasks that wait, in order, and their addresses.
+    receivers: Mutex<(Vec<Waker>, BTreeSet<usize>)>,
 }
 
 impl<T> Channel<T> {
@@ -29,7 +30,8 @@ impl<T> Channel<T> {
     pub fn send(&self, value: T) {
         lock(&self.0.values).push_back(value);
         // Some of them may have stopped waiting, so all are woken.
-        lock(&self.0.receivers).drain(..).for_each(Waker::wake);
+        let (receivers, _) = std::mem::take(&mut *lock(&self.0.receivers));
+        receivers.into_iter().for_each(Waker::wake);
     }
 
     /// Waits for the value at the front. Dropping the future loses nothing.
@@ -43,8 +45,8 @@ impl<T> Channel<T> {
             return Poll::Ready(value);
         }
         let waker = self.0.scheduler.real_waker(poll.waker());
-        let mut receivers = lock(&self.0.receivers);
-        if receivers.iter().all(|known| known.data() != waker.data()) {
+        let (receivers, known) = &mut *lock(&self.0.receivers);
+        if known.insert(waker.data().addr()) {
             receivers.push(waker);
         }
         Poll::Pending

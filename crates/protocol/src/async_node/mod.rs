@@ -138,7 +138,11 @@ impl<'a, P: Protocol> Turn<'a, P> {
 
 impl<P: Protocol> Drop for Turn<'_, P> {
     fn drop(&mut self) {
-        std::mem::swap(self.0, &mut lock(self.1));
+        let mut spare = lock(self.1);
+        std::mem::swap(self.0, &mut spare);
+        // The tasks' destructors may ask about their node when no handler is running.
+        let (node, spare) = (self.0.surroundings(), spare.surroundings());
+        (spare.degree, spare.now, spare.skew) = (node.degree, node.now, node.skew);
     }
 }
 

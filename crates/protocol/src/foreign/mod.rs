@@ -53,7 +53,14 @@ impl<T: Debug> Debug for Foreign<T> {
 
 impl<T: Debug> PartialEq for Foreign<T> {
     fn eq(&self, other: &Self) -> bool {
-        format!("{self:?}") == format!("{other:?}")
+        let text = format!("{self:?}");
+        let is_alike = text == format!("{other:?}");
+        // To call them equal would merge two timers, or two states of a search.
+        assert!(
+            !(is_alike && text.contains(" .. }")),
+            "`Foreign` values are compared by their `Debug` text, and `{text}` leaves fields out"
+        );
+        is_alike
     }
 }
 

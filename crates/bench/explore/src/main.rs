@@ -5,7 +5,7 @@ mod peer;
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use hustings::tools::{Plan};
+use hustings::tools::Plan;
 use hustings::{Experiment, Result, Scenario, catalog};
 use peer::Comparable;
 use stateright::{Checker, Model};

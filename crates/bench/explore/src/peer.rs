@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use hustings::tools::{Plan};
+use hustings::tools::Plan;
 use hustings::{Context, Effect, Event, NodeId, Port, Protocol, Result};
 use stateright::Expectation;
 use stateright::actor::{Actor, ActorModel, Id, Network, Out, model_timeout};
@@ -68,7 +68,7 @@ impl<P: Comparable> Node<P> {
                 Effect::Output(output) => state.1 = Some(output),
                 Effect::SetTimer(_, timer) => out.set_timer(Some(Sorted(timer)), model_timeout()),
                 Effect::CancelTimer(timer) => out.cancel_timer(Some(Sorted(timer))),
-                Effect::Mark(_) => {}
+                _ => {}
             }
         }
     }

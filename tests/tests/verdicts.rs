@@ -164,10 +164,10 @@ fn where_no_node_handles_anything_there_is_no_pass() -> Result<()> {
     assert!(report.end == End::Idle && report.checks.iter().all(|check| check.holds.is_none()));
     assert_eq!(Explore::new(&catalog::gst_election(), &nobody).report()?.end, ExploreEnd::Idle);
 
-    // Chaos may crash the only starter, which says nothing against the protocol.
+    // Some seeds crash the only starter, which says nothing against the protocol.
     let report = hustings::sweep(
         &catalog::token(),
-        &Scenario::on("ring:3")?.start("0")?.set("hops", 5).chaos(),
+        &Scenario::on("ring:3")?.start("0")?.set("hops", 5).fault("crash random 1")?,
         500,
     )?;
     assert!(report.idle > 0);
